@@ -1,0 +1,30 @@
+# `make bench` and `make test` set up all that they need. Extra pytest options go in ARGS.
+PYTHON ?= python3
+PPLS ?= stan pystan pyro numpyro tfp
+BIN := .venv/bin
+
+.PHONY: bench test lint ppls
+
+bench: ppls
+	$(BIN)/pytest benchmarks/ $(ARGS)
+
+test: ppls .venv/dev
+	$(BIN)/pytest tests/ --require-ppls $(ARGS)
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+ppls: .venv/harness
+	$(BIN)/pplbench install $(PPLS)
+
+.venv/harness: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev: .venv/harness
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,3 @@
+from pplbench.cli import main
+
+raise SystemExit(main())

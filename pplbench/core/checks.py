@@ -1,0 +1,32 @@
+"""Checks of single values that users pass in."""
+
+import math
+from numbers import Integral, Real
+
+from pplbench.core.errors import InputError
+
+
+def whole_number(name: str, value: object, minimum: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
+        raise InputError(f"{name} must be a whole number of at least {minimum}, not {value!r}")
+    return int(value)
+
+
+def finite_number(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{name} must be a finite number, not {value!r}")
+    return float(value)
+
+
+def positive_number(name: str, value: object) -> float:
+    number = finite_number(name, value)
+    if number <= 0:
+        raise InputError(f"{name} must be positive, not {value!r}")
+    return number
+
+
+def fraction(name: str, value: object) -> float:
+    number = finite_number(name, value)
+    if not 0 < number < 1:
+        raise InputError(f"{name} must lie between 0 and 1, not {value!r}")
+    return number

@@ -1,0 +1,42 @@
+"""What a child hands back: draws, counts and times, not yet scored."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from pplbench.core.split import Array, Arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    seed: int
+    wall_s: float
+    cpu_s: float | None
+    gradients: int  # warm-up included
+    warmup_gradients: int | None
+    warmup_s: float | None
+    diverging: Array | None = field(repr=False)  # one flag a kept draw
+    draws: Arrays = field(repr=False)  # shape (draw, ...)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    chains: tuple[Chain, ...]
+    import_s: float
+    compile_s: float | None
+    build: Literal["cold", "shared", "kept"]  # made by this cell, by this run, or by an earlier run
+    peak_rss_mb: float
+    build_peak_rss_mb: float | None
+    versions: Mapping[str, str]
+    environment: str  # where the interpreter came from
+    core: int | None
+
+    @cached_property
+    def draws(self) -> dict[str, Array]:
+        """Each parameter with shape (chain, draw, ...)."""
+        return {name: np.stack([chain.draws[name] for chain in self.chains]) for name in self.chains[0].draws}

@@ -1,0 +1,37 @@
+"""Every scalar metric, with its unit and its good direction."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    unit: str
+    better: Literal["lower", "higher"]
+    spec: str  # how to format a value
+    ratio: bool = True  # whether a change reads as a ratio, or as a difference
+
+    def show(self, value: float) -> str:
+        return format(value, self.spec)
+
+
+METRICS = {
+    "import_s": Metric("import", "s", "lower", ".2f"),
+    "compile_s": Metric("compile", "s", "lower", ".2f"),
+    "run_s": Metric("run", "s", "lower", ".3f"),
+    "peak_rss_mb": Metric("peak memory", "MB", "lower", ".0f"),
+    "build_peak_rss_mb": Metric("peak memory of the build", "MB", "lower", ".0f"),
+    "gradients": Metric("gradients", "", "lower", ".0f"),
+    "s_per_gradient": Metric("time per gradient", "s", "lower", ".3g"),
+    "pll": Metric("PLL", "nats", "higher", ".2f", ratio=False),
+    "pll_per_point": Metric("PLL per point", "nats", "higher", ".4f", ratio=False),
+    "rhat_max": Metric("r-hat", "", "lower", ".3f", ratio=False),
+    "ess_bulk_min": Metric("bulk ESS", "draws", "higher", ".0f"),
+    "ess_tail_min": Metric("tail ESS", "draws", "higher", ".0f"),
+    "ess_likelihood": Metric("ESS of the test likelihood", "draws", "higher", ".0f"),
+    "divergences": Metric("divergences", "draws", "lower", ".0f", ratio=False),
+    "divergence_rate": Metric("divergence rate", "", "lower", ".4f", ratio=False),
+    "ess_per_s": Metric("ESS/s", "1/s", "higher", ".1f"),
+    "ess_per_gradient": Metric("ESS per gradient", "", "higher", ".3g"),
+}

@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pplbench.core.cell import Cell
+from pplbench.core.fit import Fit
+from pplbench.core.reference import Reference
+from pplbench.core.score import Score
+from pplbench.core.settings import Settings
+from pplbench.core.split import Array, Split
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A cell that has been fitted and scored. `ppl_benchmark` returns it, and hooks receive it."""
+
+    cell: Cell
+    tier: str
+    settings: Settings
+    split: Split = field(repr=False)
+    program_hash: str = field(repr=False)
+    fit: Fit = field(repr=False)
+    score: Score = field(repr=False)
+    reference: Reference | None = field(repr=False)
+    band: Mapping[str, Any] | None = field(repr=False)
+
+    @property
+    def draws(self) -> dict[str, Array]:
+        """Each parameter with shape (chain, draw, ...)."""
+        return self.fit.draws
+
+    @property
+    def metrics(self) -> dict[str, float | None]:
+        """Each row of the metric table, by its name in the record."""
+        return self.score.metrics

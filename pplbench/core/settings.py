@@ -1,0 +1,90 @@
+"""The algorithms, and the settings that every PPL is given for them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from pplbench.core import checks
+from pplbench.core.errors import require_known
+
+TIERS = ("quick", "full")
+
+_COMMON = ("seed", "chains", "draws", "init_radius")
+_USED_BY = {
+    "advi": (*_COMMON, "iterations", "elbo_samples", "learning_rate"),
+    "hmc": (*_COMMON, "warmup", "step_size", "leapfrog_steps"),
+    "nuts": (*_COMMON, "warmup", "step_size", "max_depth", "target_accept"),
+}
+ALGORITHMS = tuple(_USED_BY)
+
+_QUICK: dict[str, dict[str, Any]] = {
+    "advi": {"draws": 500},
+    "hmc": {"warmup": 500, "draws": 500, "step_size": 0.05, "leapfrog_steps": 20},
+    "nuts": {"warmup": 500, "draws": 500},
+}
+_FULL: dict[str, dict[str, Any]] = {"advi": {}, "hmc": {"step_size": 0.01}, "nuts": {}}
+
+_CHECKS: dict[str, Callable[[str, object], float]] = {
+    "seed": partial(checks.whole_number, minimum=0),
+    "chains": partial(checks.whole_number, minimum=1),
+    "draws": partial(checks.whole_number, minimum=4),  # the fewest that have an ESS
+    "warmup": partial(checks.whole_number, minimum=1),
+    "init_radius": checks.positive_number,
+    "step_size": checks.positive_number,
+    "leapfrog_steps": partial(checks.whole_number, minimum=1),
+    "max_depth": partial(checks.whole_number, minimum=1),
+    "target_accept": checks.fraction,
+    "iterations": partial(checks.whole_number, minimum=1),
+    "elbo_samples": partial(checks.whole_number, minimum=1),
+    "learning_rate": checks.positive_number,
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    algorithm: str
+    seed: int = 0
+    chains: int = 4  # for ADVI, independent fits
+    draws: int = 1000
+    warmup: int = 1000
+    init_radius: float = 2.0  # starts are uniform within this distance of 0, unconstrained
+    step_size: float = 1.0  # fixed for HMC; where adaptation starts for NUTS
+    leapfrog_steps: int = 100
+    max_depth: int = 10
+    target_accept: float = 0.8
+    iterations: int = 2000
+    elbo_samples: int = 1
+    learning_rate: float = 0.01
+
+    @classmethod
+    def of(cls, algorithm: str, tier: str, overrides: Mapping[str, object]) -> Settings:
+        """The tier's settings for an algorithm, with the user's checked overrides."""
+        require_known("algorithm", algorithm, ALGORITHMS)
+        require_known("tier", tier, TIERS)
+        values = dict((_QUICK if tier == "quick" else _FULL)[algorithm])
+        for name, value in overrides.items():
+            require_known(f"{algorithm} setting", name, _USED_BY[algorithm])
+            values[name] = _CHECKS[name](name, value)
+        return cls(algorithm, **values)
+
+    @property
+    def variational(self) -> bool:
+        return self.algorithm == "advi"
+
+    @property
+    def path_length(self) -> float:
+        """HMC's path, for PPLs that take int(length / step) steps. The half step survives rounding."""
+        return (self.leapfrog_steps + 0.5) * self.step_size
+
+    def used(self) -> dict[str, Any]:
+        """The settings that this algorithm reads."""
+        return {name: getattr(self, name) for name in _USED_BY[self.algorithm]}
+
+    def chain_seeds(self) -> list[int]:
+        """One seed a chain, from the run's seed and the chain's index. Stan takes at most 31 bits."""
+        from numpy.random import SeedSequence
+
+        return [int(SeedSequence([self.seed, i]).generate_state(1)[0] >> 1) for i in range(self.chains)]

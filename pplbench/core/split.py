@@ -1,0 +1,35 @@
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Arrays = Mapping[str, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """A model's training and test data. It knows no PPL."""
+
+    model: str
+    priors: Mapping[str, float]  # the constants that the programs read beside the data
+    train: Arrays = field(repr=False)
+    test: Arrays | None = field(repr=False)
+    origin: Mapping[str, Any]  # how to make the split again
+    truth: Arrays | None = field(default=None, repr=False)
+
+    @property
+    def data_hash(self) -> str:
+        """Equal for two splits that have the same posterior and the same test set."""
+        digest = hashlib.sha256(json.dumps([self.model, dict(self.priors)], sort_keys=True).encode())
+        for part in (self.train, self.test or {}):
+            for name, values in sorted(part.items()):
+                digest.update(f"{name}{values.shape}".encode())
+                digest.update(np.asarray(values, "<f8").tobytes())
+        return digest.hexdigest()[:16]

@@ -1,0 +1,101 @@
+"""Is a cell's posterior good enough for its timing to mean anything?"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+import numpy as np
+
+from pplbench.core.draws import flatten
+from pplbench.core.metric_table import METRICS
+from pplbench.core.reference import Estimator
+from pplbench.core.result import Result
+from pplbench.core.split import Arrays
+from pplbench.core.verdict import Failure
+from pplbench.gates.thresholds import Thresholds
+
+
+def judge(result: Result, thresholds: Thresholds) -> list[Failure]:
+    return [
+        *integrity(result.draws),
+        *convergence(result.metrics, thresholds),
+        *prediction(result, thresholds),
+    ]
+
+
+def integrity(draws: Arrays) -> Iterator[Failure]:
+    """Faults that r-hat and ESS reward: copies of a chain have an r-hat of 1, a constant one a full ESS."""
+    names, scalars = flatten(draws)
+    if len(bad := np.argwhere(~np.isfinite(scalars))):
+        scalar, chain, _ = bad[0]
+        yield from within("non_finite_draws", len(bad), 0, 0, f" ({names[scalar]}, in chain {chain + 1})")
+    if stuck := np.argwhere((scalars == scalars[..., :1]).all(axis=2)).tolist():
+        count, (scalar, chain) = len({chain for _, chain in stuck}), stuck[0]
+        yield from within("constant_chains", count, 0, 0, f" ({names[scalar]}, in chain {chain + 1})")
+    pairs = combinations(range(scalars.shape[1]), 2)
+    if same := [(a, b) for a, b in pairs if np.array_equal(scalars[:, a], scalars[:, b])]:
+        count, (first, second) = len({copy for _, copy in same}), same[0]
+        yield from within("duplicate_chains", count, 0, 0, f" (chains {first + 1} and {second + 1})")
+
+
+def convergence(metrics: Mapping[str, float | None], thresholds: Thresholds) -> Iterator[Failure]:
+    limits = {
+        "rhat_max": thresholds.rhat_max,
+        "ess_bulk_min": thresholds.ess_bulk_min,
+        "ess_tail_min": thresholds.ess_tail_min,
+        "divergence_rate": thresholds.divergence_rate_max,
+    }
+    for name, limit in limits.items():
+        value = metrics[name]
+        if value is not None and limit is not None:
+            low, high = (-math.inf, limit) if METRICS[name].better == "lower" else (limit, math.inf)
+            yield from within(name, value, low, high)
+
+
+def prediction(result: Result, thresholds: Thresholds) -> Iterator[Failure]:
+    """PLL may be neither worse nor better than the right posterior gives: either means another posterior."""
+    z = thresholds.pll_z_max
+    tolerances = {
+        "pll": thresholds.advi_pll_tolerance,
+        "pll_per_point": thresholds.advi_pll_per_point_tolerance,
+    }
+    draws = result.settings.chains * result.settings.draws
+    for name, advi_tolerance in tolerances.items():
+        value = result.metrics[name]
+        tolerance = advi_tolerance if result.settings.variational else 0.0
+        if value is None or z is None or tolerance is None:
+            continue
+        if result.reference is None:
+            if not math.isfinite(value):
+                yield Failure(name, f"{name} is {value}, and must be finite", value)
+            continue
+        estimator, effective = result.reference.predictive[name], _effective_draws(result.metrics, draws)
+        # The estimate is biased low by an amount that only shrinks with more draws.
+        mean, sd = spread(estimator, effective)
+        low, high = min(mean, estimator.value), max(mean, estimator.value)
+        note = f" (the reference is {estimator.value:.5g}; judged at {effective:.0f} effective draws)"
+        yield from within(name, value, low - z * sd - tolerance, high + z * sd + tolerance, note)
+
+
+def spread(estimator: Estimator, draws: float) -> tuple[float, float]:
+    """The mean and sd of the estimate from so many perfect draws. Past the table, its last entry holds."""
+    log_sizes = np.log(estimator.sizes)
+    mean = np.interp(math.log(draws), log_sizes, estimator.means)
+    sd = np.exp(np.interp(math.log(draws), log_sizes, np.log(estimator.sds)))
+    return float(mean), float(sd)
+
+
+def _effective_draws(metrics: Mapping[str, float | None], draws: int) -> float:
+    sizes = (metrics[name] for name in ("ess_bulk_min", "ess_tail_min", "ess_likelihood"))
+    return min([draws, *(size for size in sizes if size is not None and size > 0)])
+
+
+def within(name: str, value: float, low: float, high: float, note: str = "") -> Iterator[Failure]:
+    if low <= value <= high:
+        return
+    too_high = value > high or (math.isnan(value) and low == -math.inf)
+    limit = high if too_high else low
+    relation = "which fails" if math.isnan(value) else "above" if too_high else "below"
+    yield Failure(name, f"{name} is {value:.5g}, {relation} its limit of {limit:.5g}{note}", value, limit)

@@ -1,0 +1,1 @@
+"""Pure functions from draws to numbers."""

@@ -1,0 +1,71 @@
+"""Rank-normalised r-hat and ESS, and summaries of each parameter, from ArviZ."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from pplbench.core.score import Estimate
+from pplbench.core.split import Array
+
+QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
+TAILS = (0.05, 0.95)
+
+
+def rhat_max(scalars: Array) -> Estimate:
+    """`scalars` has shape (scalar, chain, draw), here and below."""
+    return _worst(scalars, lambda x: array_stats.rhat(x, method="rank"), np.argmax)
+
+
+def ess_bulk_min(scalars: Array) -> Estimate:
+    return _worst(scalars, lambda x: array_stats.ess(x, method="bulk"), np.argmin, grows_with_chains=True)
+
+
+def ess_tail_min(scalars: Array) -> Estimate:
+    return _worst(
+        scalars, lambda x: array_stats.ess(x, method="tail", prob=TAILS), np.argmin, grows_with_chains=True
+    )
+
+
+def _worst(
+    scalars: Array,
+    statistic: Callable[[Array], Any],
+    pick: Callable[[Array], Any],
+    grows_with_chains: bool = False,
+) -> Estimate:
+    """The worst scalar's statistic (NaN if any is), with a jackknife error over that scalar's chains."""
+    values = np.asarray(statistic(scalars))
+    worst = int(pick(values))
+    chains = scalars.shape[1]
+    if chains < 3:
+        return Estimate(float(values[worst]))
+    left_out = np.array([statistic(np.delete(scalars[worst], chain, axis=0)) for chain in range(chains)])
+    if grows_with_chains:
+        left_out = left_out * chains / (chains - 1)
+    return Estimate(float(values[worst]), float(np.sqrt((chains - 1) * left_out.var())))
+
+
+def mean_error(series: Array, variational: bool) -> float | None:
+    """The Monte Carlo error of the mean of a (chain, draw) series. Variational fits each settle elsewhere."""
+    return error_over_chains(series.mean(axis=1)) if variational else float(array_stats.mcse(series))
+
+
+def error_over_chains(values: Array) -> float | None:
+    """The standard error of the mean of one value a chain."""
+    return float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None
+
+
+def summarise(series: Array, variational: bool) -> dict[str, Any]:
+    mean, sd = series.mean(), series.std(ddof=1)
+    # Antithetic chains know the mean far better than the spread, so the squares get their own ESS.
+    variance_error = mean_error((series - mean) ** 2, variational)
+    return {
+        "mean": float(mean),
+        "sd": float(sd),
+        "mean_se": mean_error(series, variational),
+        "sd_se": None if variance_error is None else float(variance_error / (2 * sd)),
+        "quantiles": dict(zip(map(str, QUANTILES), np.quantile(series, QUANTILES).tolist(), strict=True)),
+    }

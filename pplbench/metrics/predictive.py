@@ -1,0 +1,62 @@
+"""Predictive log likelihood (PLL): the log of the test likelihood's average over draws."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pplbench.core.reference import LogLikelihood
+from pplbench.core.score import Estimate
+from pplbench.core.split import Array, Arrays
+from pplbench.metrics.diagnostics import mean_error
+
+BATCHES = 25  # a chain; only one batch's draws × test points are in memory at once
+CURVE_POINTS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Predictive:
+    joint: Array  # (chain, draw)
+    pll: Estimate
+    pll_per_point: Estimate
+
+
+def log_mean_exp(values: Array, axis: int | None = None) -> Array:
+    peak = np.max(values, axis=axis, keepdims=True)
+    peak = np.where(np.isfinite(peak), peak, 0)
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(np.mean(np.exp(values - peak), axis=axis)) + peak.squeeze(axis))
+
+
+def predictive(
+    draws: Arrays, log_likelihood: Callable[[Arrays], LogLikelihood], variational: bool
+) -> Predictive:
+    chains, length = next(iter(draws.values())).shape[:2]
+    batches = np.array_split(np.arange(length), min(BATCHES, length))
+    joint, batch_means = np.empty((chains, length)), []
+    for chain in range(chains):
+        for batch in batches:
+            evaluated = log_likelihood({name: values[chain, batch] for name, values in draws.items()})
+            joint[chain, batch] = evaluated.joint
+            batch_means.append(log_mean_exp(evaluated.pointwise, axis=0))
+    by_batch = np.array(batch_means)  # (batch, test point)
+    shares = np.tile([len(batch) * len(batches) / length for batch in batches], chains)
+    by_point = log_mean_exp(by_batch + np.log(shares)[:, None], axis=0)
+    pll = float(log_mean_exp(joint))
+    # To first order, the error of the log of a mean is the relative error of that mean.
+    relative = np.exp(by_batch - by_point).mean(axis=1).reshape(chains, -1)
+    return Predictive(
+        joint,
+        Estimate(pll, mean_error(np.exp(joint - pll), variational)),
+        Estimate(float(by_point.mean()), mean_error(relative, variational)),
+    )
+
+
+def curve(joint: Array) -> dict[str, Any]:
+    """Each chain's PLL from its first s draws, at values of s that thin out."""
+    sizes = np.unique(np.geomspace(1, joint.shape[1], CURVE_POINTS).round().astype(int))
+    values = np.logaddexp.accumulate(joint, axis=1)[:, sizes - 1] - np.log(sizes)
+    return {"draws": sizes.tolist(), "chains": values.tolist()}

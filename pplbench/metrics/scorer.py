@@ -1,0 +1,97 @@
+"""The one scorer: every PPL's draws become the metric table's numbers here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pplbench.core.draws import flatten
+from pplbench.core.fit import Fit
+from pplbench.core.metric_table import METRICS
+from pplbench.core.reference import LogLikelihood
+from pplbench.core.score import Estimate, Score
+from pplbench.core.split import Array, Arrays
+from pplbench.metrics import diagnostics, predictive
+from pplbench.metrics.diagnostics import error_over_chains
+
+
+def score(fit: Fit, log_likelihood: Callable[[Arrays], LogLikelihood] | None, variational: bool) -> Score:
+    """`log_likelihood` evaluates the test set, if there is one. Broken draws give NaN, never an exception."""
+    names, scalars = flatten(fit.draws)
+    estimates = {**dict.fromkeys(METRICS, Estimate(None)), **_costs(fit)}
+    pll_curve = None
+    with np.errstate(all="ignore"):
+        posterior = {
+            name: diagnostics.summarise(x, variational) for name, x in zip(names, scalars, strict=True)
+        }
+        if not variational:
+            estimates |= _convergence(fit, scalars)
+        if log_likelihood and not np.isfinite(scalars).all():
+            estimates |= dict.fromkeys(("pll", "pll_per_point"), Estimate(np.nan))
+        elif log_likelihood:
+            predicted = predictive.predictive(fit.draws, log_likelihood, variational)
+            estimates |= {"pll": predicted.pll, "pll_per_point": predicted.pll_per_point}
+            pll_curve = predictive.curve(predicted.joint)
+            if not variational:
+                estimates["ess_likelihood"] = diagnostics.ess_bulk_min(predicted.joint[None])
+    return Score(estimates, posterior, pll_curve)
+
+
+def _costs(fit: Fit) -> dict[str, Estimate]:
+    seconds, gradients = _per_chain(fit)
+    return {
+        "import_s": Estimate(fit.import_s),
+        "compile_s": Estimate(fit.compile_s),
+        "peak_rss_mb": Estimate(fit.peak_rss_mb),
+        "build_peak_rss_mb": Estimate(fit.build_peak_rss_mb),
+        "run_s": Estimate(float(seconds.mean()), error_over_chains(seconds)),
+        "gradients": _total(gradients),
+        "s_per_gradient": _ratio_of_totals(seconds, gradients),
+    }
+
+
+def _convergence(fit: Fit, scalars: Array) -> dict[str, Estimate]:
+    seconds, gradients = _per_chain(fit)
+    ess = diagnostics.ess_bulk_min(scalars)
+    estimates = {
+        "rhat_max": diagnostics.rhat_max(scalars),
+        "ess_bulk_min": ess,
+        "ess_tail_min": diagnostics.ess_tail_min(scalars),
+        "ess_per_s": _quotient(ess, _total(seconds)),
+        "ess_per_gradient": _quotient(ess, _total(gradients)),
+    }
+    flags = [chain.diverging for chain in fit.chains if chain.diverging is not None]
+    if flags:
+        rates = np.mean(flags, axis=1)
+        estimates["divergences"] = _total(np.sum(flags, axis=1))
+        estimates["divergence_rate"] = Estimate(float(rates.mean()), error_over_chains(rates))
+    return estimates
+
+
+def _per_chain(fit: Fit) -> tuple[Array, Array]:
+    return np.array([chain.wall_s for chain in fit.chains]), np.array(
+        [chain.gradients for chain in fit.chains]
+    )
+
+
+def _total(values: Array) -> Estimate:
+    return Estimate(values.sum().item(), error_over_chains(values * len(values)))
+
+
+def _ratio_of_totals(top: Array, bottom: Array) -> Estimate:
+    """Of two values that move together from chain to chain."""
+    if not bottom.any():
+        return Estimate(None)
+    ratio = float(top.sum() / bottom.sum())
+    return Estimate(ratio, error_over_chains((top - ratio * bottom) / bottom.mean()))
+
+
+def _quotient(top: Estimate, bottom: Estimate) -> Estimate:
+    """Of two estimates whose errors are independent."""
+    if top.value is None or not bottom.value:
+        return Estimate(None)
+    value = top.value / bottom.value
+    if top.se is None or bottom.se is None:
+        return Estimate(value)
+    return Estimate(value, float(np.hypot(top.se, value * bottom.se) / bottom.value))

@@ -1,0 +1,19 @@
+"""The models, in NumPy and SciPy alone. Listing them imports neither."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from pplbench.core.errors import require_known
+
+if TYPE_CHECKING:
+    from pplbench.models.base import Model
+
+NAMES = ("gp_regression",)
+
+
+def get(name: str) -> Model:
+    require_known("model", name, NAMES)
+    model: Model = import_module(f"{__name__}.{name}").MODEL
+    return model

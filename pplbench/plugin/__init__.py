@@ -1,0 +1,106 @@
+"""The pytest plugin. Every pytest run loads this file, so the rest waits until a run needs it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from pplbench import ppls
+from pplbench.plugin import hookspecs, options
+
+if TYPE_CHECKING:
+    from pplbench.plugin.fixture import PPLBenchmark
+    from pplbench.plugin.recorder import Recorder
+    from pplbench.plugin.suite import Suite
+
+FIXTURE = "ppl_benchmark"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    options.add(parser)
+
+
+def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.add_hookspecs(hookspecs)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "ppl_matrix: run the test once for each `ppl` and `algorithm`")
+    config.addinivalue_line("markers", "ppl_thresholds(**limits): override a cell's limits")
+    for name in ppls.REGISTRY:
+        config.addinivalue_line("markers", f"{name}: a cell that runs {name}")
+    config.pluginmanager.register(Trigger(config), "pplbench.trigger")
+    if config.getoption("benchmark_only", False):
+        from pplbench.plugin.bridge import OnlyInParallel
+
+        config.pluginmanager.register(OnlyInParallel(config))
+
+
+class Trigger:
+    """Starts the plugin's two halves at the first sign of a cell."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._suite: Suite | None = None
+        self._recorder: Recorder | None = None
+
+    @property
+    def suite(self) -> Suite:
+        """Selects and runs cells: in each xdist worker, or in the only process."""
+        if self._suite is None:
+            from pplbench.plugin.suite import Suite
+
+            self._suite = Suite(self._config)
+            self._config.pluginmanager.register(self._suite, "pplbench.suite")
+        return self._suite
+
+    @property
+    def recorder(self) -> Recorder:
+        """Gathers their results: in the xdist controller, or in the only process."""
+        if self._recorder is None:
+            from pplbench.plugin.recorder import Recorder
+
+            self._recorder = Recorder(self.suite)
+            self._config.pluginmanager.register(self._recorder, "pplbench.recorder")
+        return self._recorder
+
+    @property
+    def _records(self) -> bool:
+        return not hasattr(self._config, "workerinput")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        # Bad options are refused here, before any worker starts.
+        if self._records and options.any_given(self._config):
+            self.suite.check_outputs()
+            self.recorder.expect_cells = options.selects_cells(self._config)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if metafunc.definition.get_closest_marker("ppl_matrix"):
+            self.suite.parametrize(metafunc)
+
+    @pytest.hookimpl(tryfirst=True)  # before -m reads the markers
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        if any(map(is_cell, items)):
+            self.suite.select(items)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._records and hasattr(report, "pplbench"):
+            self.recorder.receive(report.nodeid, report.pplbench)
+
+
+def is_cell(item: pytest.Item) -> bool:
+    return FIXTURE in getattr(item, "fixturenames", ())
+
+
+@pytest.fixture
+def ppl_benchmark(request: pytest.FixtureRequest, benchmark: Any) -> PPLBenchmark:
+    """Fit, time and judge one cell: `ppl_benchmark(split, ppl="numpyro", algorithm="nuts", **settings)`."""
+    from pplbench.plugin.fixture import PPLBenchmark
+
+    trigger = request.config.pluginmanager.get_plugin("pplbench.trigger")
+    assert isinstance(trigger, Trigger)
+    return PPLBenchmark(trigger.suite, request, benchmark)

@@ -1,0 +1,131 @@
+"""All dealings with pytest-benchmark: times that were taken elsewhere, and xdist.
+
+pytest-benchmark switches itself off under xdist. For cells it is switched back on: a worker ships
+each one's rounds in the test report, and the controller, which alone writes files, rebuilds them.
+That needs undocumented attributes, so pyproject.toml bounds the version.
+"""
+
+from __future__ import annotations
+
+import itertools
+import json
+from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import pytest
+from pytest_benchmark.stats import Metadata
+from pytest_benchmark.utils import safe_dumps
+
+from pplbench.plugin import is_cell
+
+CLOCK = pytest.StashKey[list[float]]()
+IDENTITY = ("name", "fullname", "group", "param", "params", "extra_info")
+
+
+def _session(config: pytest.Config) -> Any:
+    return getattr(config, "_benchmarksession", None)
+
+
+def use_virtual_clock(item: pytest.Item) -> None:
+    now = item.stash[CLOCK] = [0.0]
+
+    def child_clock() -> float:
+        return now[0]
+
+    own = item.get_closest_marker("benchmark")  # only the closest marker counts, so merge it
+    item.add_marker(
+        pytest.mark.benchmark(**{**(own.kwargs if own else {}), "timer": child_clock}), append=False
+    )
+
+
+def expect_no_call(benchmark: Any) -> None:
+    """Silence "fixture was not used" for a cell that ends without a timing."""
+    benchmark._mode = "ppl_benchmark"
+
+
+def replay(item: pytest.Item, benchmark: Any, seconds: Sequence[float]) -> None:
+    """Make each of the child's chains a round."""
+    now, upcoming = item.stash[CLOCK], itertools.cycle(seconds)  # --benchmark-cprofile asks for one more
+
+    def reset() -> None:
+        now[0] = 0.0
+
+    def advance() -> None:
+        now[0] = next(upcoming)
+
+    benchmark._mode = None
+    if _session(item.config).xdist_warning:
+        benchmark.disabled = False
+    benchmark.pedantic(advance, setup=reset, rounds=len(seconds))
+
+
+def withdraw_xdist_warning(config: pytest.Config, items: Sequence[pytest.Item]) -> None:
+    if _session(config) and all(is_cell(item) for item in items if _is_benchmark(item)):
+        _session(config).xdist_benchmark_found = False
+
+
+def _is_benchmark(item: pytest.Item) -> bool:
+    return "benchmark" in getattr(item, "fixturenames", ())
+
+
+def ship(config: pytest.Config, benchmark: Any) -> dict[str, Any] | None:
+    """Take a cell's rounds from a worker's session, as plain values."""
+    if benchmark.stats is None:
+        return None
+    _session(config).benchmarks.remove(benchmark.stats)
+    shipped: dict[str, Any] = json.loads(safe_dumps(benchmark.stats.as_dict()))
+    return shipped
+
+
+def land(config: pytest.Config, shipped: Mapping[str, Any], order: Mapping[str, int]) -> None:
+    """Add a worker's cell to the controller's session, where a serial run would have it."""
+    rebuilt = _metadata(shipped, has_error=False)
+    for seconds in shipped["stats"]["data"]:
+        rebuilt.update(seconds)
+    benchmarks = _session(config).benchmarks
+    benchmarks.append(rebuilt)
+    benchmarks.sort(key=lambda entry: order.get(entry.fullname, -1))
+
+
+def save_even_without_timings(config: pytest.Config) -> None:
+    """pytest-benchmark writes no file for an empty list, and leaves out an entry that has an error."""
+    session = _session(config)
+    if session and (session.xdist_warning or not session.disabled):
+        session.benchmarks.append(_metadata({}, has_error=True))
+
+
+def _metadata(fields: Mapping[str, Any], has_error: bool) -> Any:
+    fixture = SimpleNamespace(
+        **{key: fields.get(key) for key in IDENTITY}, cprofile_stats=None, has_error=has_error
+    )
+    return Metadata(fixture, iterations=1, options=fields.get("options", {}))
+
+
+def baseline(config: pytest.Config) -> list[Mapping[str, Any]] | None:
+    """The benchmarks that --benchmark-compare loaded, oldest first; None without that option."""
+    session = _session(config)
+    if not (session and session.compare):
+        return None
+    return [entry for run in session.compared_mapping.values() for entry in run.values()]
+
+
+class OnlyInParallel:
+    """Keeps --benchmark-only from pytest-benchmark while it starts, since it refuses that beside xdist."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._parallel = config.getoption("dist", "no") != "no" or hasattr(config, "workerinput")
+        self._parallel = self._parallel and not (
+            config.option.benchmark_disable or config.option.benchmark_skip
+        )
+        if self._parallel:
+            config.option.benchmark_only = False
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if self._parallel:
+            session.config.option.benchmark_only = _session(session.config).only = True
+
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if self._parallel and _is_benchmark(item) and not is_cell(item):
+            pytest.fail("--benchmark-only: pytest-benchmark cannot time this test under xdist", pytrace=False)

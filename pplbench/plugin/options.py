@@ -1,0 +1,38 @@
+"""The command-line and ini options. `choices.py` checks their values."""
+
+from typing import Any
+
+import pytest
+
+SELECTING = {
+    "--ppl": "run these PPLs, and fail if one is missing (default: all that are installed)",
+    "--ppl-model": "run these models, or instances of them",
+    "--ppl-algorithm": "run these algorithms",
+}
+OTHERS: dict[str, dict[str, Any]] = {
+    "--ppl-tier": {"choices": ("quick", "full"), "help": "short chains (the default), or the published ones"},
+    "--ppl-seed": {"type": int, "metavar": "N", "help": "what the chains' seeds derive from (default: 0)"},
+    "--ppl-python": {"action": "append", "metavar": "PPL=PATH", "help": "run a PPL in this interpreter"},
+    "--ppl-timeout": {"type": float, "metavar": "S", "help": "seconds a cell (quick: 900, full: 7200)"},
+    "--ppl-memory": {"type": float, "metavar": "MB", "help": "memory a cell (default: no limit)"},
+    "--ppl-threshold": {"action": "append", "metavar": "NAME=VALUE", "help": "set a limit, or NAME=off"},
+    "--ppl-save-draws": {"metavar": "DIR", "help": "write each cell's draws here, for ArviZ"},
+}
+
+
+def add(parser: pytest.Parser) -> None:
+    group = parser.getgroup("pplbench", "benchmarks of probabilistic programming languages")
+    for flag, text in SELECTING.items():
+        group.addoption(flag, action="append", metavar="NAME[,NAME]", help=text)
+    for flag, details in OTHERS.items():
+        group.addoption(flag, **details)
+    parser.addini("ppl_thresholds", "limits for every cell: one NAME=VALUE a line", type="linelist")
+
+
+def selects_cells(config: pytest.Config) -> bool:
+    return any(config.getoption(flag) for flag in SELECTING)
+
+
+def any_given(config: pytest.Config) -> bool:
+    given = any(config.getoption(flag) is not None for flag in (*SELECTING, *OTHERS))
+    return given or bool(config.getini("ppl_thresholds"))

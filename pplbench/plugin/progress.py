@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+import sys
+import time
+
+import pytest
+
+FIRST_S, EVERY_S = 10.0, 20.0
+
+
+class Progress:
+    """Says now and then what a long cell is doing, past pytest's capture."""
+
+    def __init__(self, config: pytest.Config, cell: str) -> None:
+        self._config, self._cell = config, cell
+        self._started = time.monotonic()
+        self._due = FIRST_S
+
+    def __call__(self, stage: str) -> None:
+        elapsed = time.monotonic() - self._started
+        if elapsed < self._due and not stage.startswith("waiting"):
+            return
+        self._due = elapsed + EVERY_S
+        capture = self._config.pluginmanager.getplugin("capturemanager")
+        line = f"  {self._cell}: {stage} ({elapsed:.0f} s so far)"
+        if capture is None:
+            self._write(line)
+        else:
+            with capture.global_and_fixture_disabled():
+                self._write(line)
+
+    def _write(self, line: str) -> None:
+        terminal = self._config.pluginmanager.getplugin("terminalreporter")
+        if terminal is None or hasattr(self._config, "workerinput"):
+            print(
+                f"\n{line}", end="", file=sys.stderr, flush=True
+            )  # of a worker's streams, only this is seen
+        else:
+            terminal.write_line(line)
+            terminal.flush()

@@ -1,0 +1,154 @@
+"""The half of the plugin that collects cells, fails them, and describes each in its test report."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Generator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from pplbench import ppls
+from pplbench.core.settings import ALGORITHMS
+from pplbench.plugin import bridge, is_cell, naming
+from pplbench.plugin.choices import Choices
+from pplbench.record import schema
+from pplbench.runner import interpreters
+from pplbench.runner.interpreters import Interpreter
+
+if TYPE_CHECKING:
+    from pplbench.plugin.fixture import PPLBenchmark
+    from pplbench.workflow.cell import Bench
+
+RUNNING: pytest.StashKey[PPLBenchmark] = pytest.StashKey()
+
+
+class Suite:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.choices = Choices.read(config)
+        worker = getattr(config, "workerinput", {})
+        self.is_worker = bool(worker)
+        self.worker = int(worker.get("workerid", "gw0").removeprefix("gw")) if worker else 0
+        self._run_id = worker.get("testrunuid") or uuid.uuid4().hex
+        self._interpreters: dict[str, Interpreter | None] = {}
+        self._order: dict[str, int] = {}
+        self._collected_ppls: list[str] = []
+
+    @cached_property
+    def bench(self) -> Bench:
+        from pplbench.workflow.cell import Bench
+
+        return Bench(self.choices.tier)
+
+    def interpreter(self, name: str) -> Interpreter | None:
+        if name not in self._interpreters:
+            self._interpreters[name] = interpreters.find(ppls.get(name), self.choices.pythons.get(name))
+        return self._interpreters[name]
+
+    def run_folder(self, temporary: pytest.TempPathFactory) -> Path:
+        base = temporary.getbasetemp()
+        return (base.parent if self.is_worker else base) / f"pplbench-{self._run_id}"
+
+    def check_outputs(self) -> None:
+        """Make the output folders now, so that a bad one cannot cost a finished run."""
+        json_file = self.config.getoption("benchmark_json", None)
+        for folder in filter(None, (json_file and Path(json_file).parent, self.choices.save_draws)):
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise pytest.UsageError(f"pplbench: cannot make the folder {folder}: {error}") from None
+            if not os.access(folder, os.W_OK):
+                raise pytest.UsageError(f"pplbench: cannot write in the folder {folder}")
+
+    def header(self, names: list[str]) -> list[str]:
+        lines = [f"pplbench: {self.choices.tier} tier, seed {self.choices.seed}"]
+        for name in names:
+            interpreter = self.interpreter(name)
+            lines.append(f"  {name}: {interpreter.summary() if interpreter else interpreters.missing(name)}")
+        return lines
+
+    def parametrize(self, metafunc: pytest.Metafunc) -> None:
+        pairs = [(ppl, algorithm) for ppl in ppls.REGISTRY for algorithm in ALGORITHMS]
+        metafunc.parametrize(("ppl", "algorithm"), pairs)
+
+    def select(self, items: list[pytest.Item]) -> None:
+        self.check_outputs()
+        unwanted = set()
+        for item in filter(is_cell, items):
+            instance, ppl, algorithm = naming.declared(item)
+            if ppl:
+                item.add_marker(ppl)
+            if not self.choices.selects(instance, ppl, algorithm):
+                unwanted.add(item)
+        self.config.hook.pytest_deselected(items=[item for item in items if item in unwanted])
+        items[:] = [item for item in items if item not in unwanted]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        cells = list(filter(is_cell, session.items))
+        self._order = {item.nodeid: index for index, item in enumerate(cells)}
+        declared = {naming.declared(item).ppl for item in cells}
+        candidates = self.choices.ppls or ppls.REGISTRY
+        self._collected_ppls = [name for name in candidates if name in declared or None in declared]
+        for item in cells:
+            bridge.use_virtual_clock(item)
+        bridge.withdraw_xdist_warning(self.config, session.items)
+
+    def pytest_report_collectionfinish(self) -> list[str]:
+        return self.header(self._collected_ppls) if self._order and not self.config.option.collectonly else []
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
+        # Failing here, not in the fixture, lets the test see its result first.
+        yield
+        running = item.stash.get(RUNNING, None)
+        if running and running.failures:
+            pytest.fail("\n".join(failure.message for failure in running.failures), pytrace=False)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if is_cell(item) and call.when != "teardown":
+            # A report is all that reaches the controller from a worker.
+            report.pplbench = self._news(item, call, report)  # type: ignore[attr-defined]
+        return report
+
+    def _news(
+        self, item: pytest.Item, call: pytest.CallInfo[None], report: pytest.TestReport
+    ) -> dict[str, Any]:
+        running = item.stash.get(RUNNING, None)
+        cell = (running and running.cell) or naming.declared_cell(item)
+        news = {
+            "order": self._order.get(item.nodeid, len(self._order)),
+            "ppls": self._collected_ppls,
+            "identity": cell and schema.identity(cell),
+        }
+        skipped = call.excinfo is not None and call.excinfo.errisinstance(pytest.skip.Exception)
+        reason = None if call.excinfo is None else _reason(call.excinfo.value)
+        if running and running.info and call.when == "call":
+            running.conclude(None if skipped else reason)
+            shipped = bridge.ship(self.config, running.benchmark) if self.is_worker else None
+            return {**news, "status": "measured", "info": running.info, "benchmark": shipped}
+        if skipped:
+            status = "unsupported" if running and running.unsupported else "skipped"
+            return {**news, "status": status, "reason": reason}
+        if reason is not None:
+            return {**news, "status": "error", "reason": reason}
+        if call.when == "setup":
+            return {
+                **news,
+                "status": "error",
+                "reason": "interrupted before it finished",
+            }  # until we hear more
+        return {**news, "status": "skipped", "reason": "the test did not call ppl_benchmark"}
+
+
+def _reason(error: BaseException) -> str:
+    outcomes = (pytest.fail.Exception, pytest.skip.Exception)
+    return str(error) if isinstance(error, outcomes) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,71 @@
+"""What an adapter is. It is a module that runs in the child, and defines:
+
+    def prepare(job: Job) -> Sampler     all one-off work; timed as compilation
+    def build(job: Job) -> None          optional: fill `job.build` once for all algorithms
+
+The child times each call of the sampler as one chain.
+"""
+
+from __future__ import annotations
+
+import runpy
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from pplbench.core.settings import Settings
+from pplbench.core.split import Array, Arrays
+
+DIVERGENT_ENERGY = 1000.0  # fixed in Stan, Pyro and NumPyro
+ADVI_INITIAL_SCALE = 0.1
+
+
+@dataclass(frozen=True)
+class Job:
+    program: Path
+    data: Mapping[str, Any]
+    shapes: Mapping[str, tuple[int, ...]]  # of the parameters to return
+    settings: Settings
+    build: Path  # shared with other children, so only `build` may write here
+    scratch: Path  # this child's own
+
+    def python_model(self, convert: Callable[[Any], Any]) -> Callable[[], Any]:
+        """The program's `model` bound to the data as the PPL's own arrays. Sizes stay ints."""
+        model = runpy.run_path(str(self.program))["model"]
+        data = SimpleNamespace(**{k: v if isinstance(v, int) else convert(v) for k, v in self.data.items()})
+        return lambda: model(data)
+
+
+@dataclass(frozen=True)
+class Output:
+    """One chain, in host memory."""
+
+    draws: Arrays  # the kept draws, with shape (draw, ...)
+    gradients: int
+    warmup_gradients: int | None = None
+    diverging: Array | None = None
+    warmup_s: float | None = None
+
+    @classmethod
+    def of_mcmc(cls, job: Job, draws: Arrays, steps: Array, diverging: Array, **times: float) -> Output:
+        """`steps` counts the leapfrog steps of every iteration. The rest may include warm-up, or not."""
+        kept = slice(-job.settings.draws, None)
+        return cls(
+            draws={name: np.asarray(draws[name])[kept] for name in job.shapes},
+            gradients=int(np.sum(steps)),
+            warmup_gradients=int(np.sum(steps[: job.settings.warmup])),
+            diverging=np.asarray(diverging, dtype=bool)[kept],
+            **times,
+        )
+
+    @classmethod
+    def of_advi(cls, job: Job, draws: Arrays) -> Output:
+        gradients = job.settings.iterations * job.settings.elbo_samples
+        return cls({name: np.asarray(draws[name]) for name in job.shapes}, gradients)
+
+
+Sampler = Callable[[int], Output]  # from a seed to a chain

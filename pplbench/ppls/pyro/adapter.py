@@ -1,0 +1,136 @@
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyro
+import torch
+from pyro.infer import HMC, MCMC, NUTS, SVI, JitTrace_ELBO
+from pyro.infer.autoguide import AutoNormal, init_to_uniform
+from pyro.infer.mcmc.util import initialize_model
+from pyro.ops.integrator import potential_grad
+
+from pplbench.core.settings import Settings
+from pplbench.ppls.contract import ADVI_INITIAL_SCALE, Job, Output, Sampler
+
+# TorchScript profiles a trace's first calls, forward and backward, before it optimises them.
+JIT_CALLS = 10
+
+
+def prepare(job: Job) -> Sampler:
+    torch.set_default_dtype(torch.float64)
+    torch.set_num_threads(1)
+    pyro.enable_validation(False)
+    pyro.set_rng_seed(0)
+    algorithm = _advi if job.settings.variational else _mcmc
+    start = partial(init_to_uniform, radius=job.settings.init_radius)
+    return algorithm(job, job.python_model(torch.as_tensor), start)
+
+
+def _mcmc(job: Job, model: Callable[[], Any], start: Any) -> Sampler:
+    settings = job.settings
+    # A kernel that is given the model traces it anew in every run, so trace it here.
+    point, traced, transforms, _ = initialize_model(
+        model, jit_compile=True, skip_jit_warnings=True, init_strategy=start
+    )
+    for _ in range(JIT_CALLS):
+        potential_grad(traced, point)
+
+    def sample(seed: int) -> Output:
+        pyro.set_rng_seed(seed)
+        tally = _Tally(traced, settings.warmup)
+        mcmc = MCMC(
+            _kernel(tally.potential, settings),
+            num_samples=settings.draws,
+            warmup_steps=settings.warmup,
+            num_chains=1,
+            initial_params=initialize_model(model, init_strategy=start)[0],
+            transforms=transforms,
+            hook_fn=tally.after_iteration,
+            disable_progbar=True,
+            disable_validation=True,
+        )
+        mcmc.run()
+        return Output(
+            draws={name: mcmc.get_samples()[name].numpy() for name in job.shapes},
+            gradients=tally.gradients,
+            warmup_gradients=tally.warmup_gradients,
+            warmup_s=tally.warmup_s,
+            diverging=np.isin(np.arange(settings.draws), tally.divergent_draws),
+        )
+
+    return sample
+
+
+class _Tally:
+    """Counts gradients, which Pyro does not report."""
+
+    def __init__(self, traced: Callable[[Any], Any], warmup: int) -> None:
+        self._traced, self._warmup, self._started = traced, warmup, time.perf_counter()
+        self.gradients = self.warmup_gradients = 0
+        self.warmup_s = 0.0
+        self.divergent_draws: list[int] = []
+
+    def potential(self, point: dict[str, Any]) -> Any:
+        self.gradients += next(iter(point.values())).requires_grad
+        return self._traced(point)
+
+    def after_iteration(self, kernel: Any, _point: Any, stage: str, index: int) -> None:
+        if stage != "Warmup":
+            # MCMC.diagnostics() has these too, but also computes ESS, which is scoring.
+            self.divergent_draws = kernel.diagnostics()["divergences"]
+        elif index == self._warmup - 1:
+            self.warmup_gradients, self.warmup_s = self.gradients, time.perf_counter() - self._started
+
+
+def _kernel(potential: Callable[[Any], Any], settings: Settings) -> Any:
+    nuts = settings.algorithm == "nuts"
+    common = {
+        "potential_fn": potential,
+        "step_size": settings.step_size,
+        "adapt_step_size": nuts,
+        "adapt_mass_matrix": nuts,
+        "full_mass": False,
+    }
+    if nuts:
+        return NUTS(
+            max_tree_depth=settings.max_depth,
+            target_accept_prob=settings.target_accept,
+            use_multinomial_sampling=True,
+            **common,
+        )
+    return HMC(trajectory_length=settings.path_length, **common)
+
+
+def _advi(job: Job, model: Callable[[], Any], start: Any) -> Sampler:
+    settings = job.settings
+
+    def new_guide() -> Any:
+        guide = AutoNormal(model, init_loc_fn=start, init_scale=ADVI_INITIAL_SCALE)
+        guide()
+        return guide
+
+    def optimise(steps: int) -> None:
+        svi = SVI(model, guide, pyro.optim.Adam({"lr": settings.learning_rate}), loss)
+        for _ in range(steps):
+            svi.step()
+
+    guide = new_guide()
+    loss = JitTrace_ELBO(num_particles=settings.elbo_samples, ignore_jit_warnings=True)
+    optimise(JIT_CALLS)
+    plates = max(len(site["cond_indep_stack"]) for _, site in guide.prototype_trace.iter_stochastic_nodes())
+
+    def sample(seed: int) -> Output:
+        pyro.set_rng_seed(seed)
+        # The trace belongs to one guide, so that guide takes the starting values of a new one.
+        with pyro.get_param_store().scope():
+            initial = new_guide().state_dict()
+        guide.load_state_dict(initial)
+        optimise(settings.iterations)
+        with torch.no_grad(), pyro.plate("draws", settings.draws, dim=-1 - plates):
+            draws = guide()
+        shaped = {name: draws[name].reshape(-1, *shape).numpy() for name, shape in job.shapes.items()}
+        return Output.of_advi(job, shaped)
+
+    return sample

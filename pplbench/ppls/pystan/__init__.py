@@ -1,0 +1,19 @@
+from pathlib import Path
+
+from pplbench.ppls import stan
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe, importable
+
+SPEC = PPL(
+    name="pystan",
+    adapter=Path(__file__).with_name("adapter.py"),
+    programs=stan.SPEC.programs,
+    algorithms=("nuts",),
+    why_not=dict.fromkeys(("advi", "hmc"), "PyStan 3 offers NUTS only"),
+    packages=("pystan", "httpstan", "numpy"),
+    is_here=importable("stan"),
+    pinned=Recipe(
+        (PYTHON,), ("pystan==3.14.0", "httpstan==4.17.0", "aiohttp==3.14.5", "setuptools==84.2.1", NUMPY)
+    ),
+    newest=Recipe((PYTHON,), ("pystan",)),
+    needs_build=True,
+)

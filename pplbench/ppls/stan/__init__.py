@@ -1,0 +1,40 @@
+import os
+import re
+import sys
+from pathlib import Path
+
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe
+
+
+def find_cmdstan() -> Path | None:
+    """The CmdStan that $CMDSTAN names, or else the one in this interpreter's conda environment."""
+    if named := os.environ.get("CMDSTAN"):
+        return Path(named).absolute()
+    beside = Path(sys.prefix, "bin", "cmdstan")
+    return beside if beside.is_dir() else None
+
+
+def require_cmdstan() -> Path:
+    home = find_cmdstan()
+    if home is None or not (home / "makefile").is_file():
+        raise FileNotFoundError(f"no CmdStan in {home or sys.prefix}: set CMDSTAN to its folder")
+    return home
+
+
+def cmdstan_version() -> dict[str, str]:
+    [version] = re.findall(r"CMDSTAN_VERSION\s*:=\s*(\S+)", (require_cmdstan() / "makefile").read_text())
+    return {"cmdstan": version}
+
+
+SPEC = PPL(
+    name="stan",
+    adapter=Path(__file__).with_name("adapter.py"),
+    programs=Path(__file__).with_name("{model}.stan"),
+    algorithms=("advi", "hmc", "nuts"),
+    packages=("numpy",),
+    more_versions=f"{__name__}:cmdstan_version",
+    is_here=lambda: find_cmdstan() is not None,
+    pinned=Recipe((PYTHON, "cmdstan=2.39.0"), (NUMPY,)),
+    newest=Recipe((PYTHON, "cmdstan"), ("numpy",)),
+    needs_build=True,
+)

@@ -1,0 +1,97 @@
+"""CmdStan, through its own command line."""
+
+import json
+import math
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from pplbench.core.settings import Settings
+from pplbench.core.split import Array
+from pplbench.ppls.contract import Job, Output, Sampler
+from pplbench.ppls.stan import require_cmdstan
+
+# conda's CmdStan finds its compiler through the variables that activation sets.
+ACTIVATE = """
+export CONDA_PREFIX="$0" PATH="$0/bin:$PATH"
+for script in "$0"/etc/conda/activate.d/*.sh; do . "$script"; done
+exec "$@"
+"""
+
+HOME = require_cmdstan()
+
+
+def build(job: Job) -> None:
+    shutil.copy(job.program, job.scratch / "model.stan")
+    command = ["make", "-C", str(HOME), str(job.scratch / "model")]
+    prefix = HOME.parent.parent
+    if (prefix / "conda-meta").is_dir() and os.environ.get("CONDA_PREFIX") != str(prefix):
+        command = ["bash", "-c", ACTIVATE, str(prefix), *command]
+    subprocess.run(command, check=True)
+    shutil.copy(job.scratch / "model", job.build / "model")
+
+
+def prepare(job: Job) -> Sampler:
+    settings = job.settings
+    data, output = job.scratch / "data.json", job.scratch / "output.csv"
+    data.write_text(json.dumps({name: np.asarray(value).tolist() for name, value in job.data.items()}))
+    command = [
+        str(job.build / "model"),
+        *_method(settings).split(),
+        f"init={settings.init_radius}",
+        *("data", f"file={data}"),
+        *("output", f"file={output}", "refresh=0", "sig_figs=17"),
+    ]
+
+    def sample(seed: int) -> Output:
+        subprocess.run([*command, "random", f"seed={seed}"], check=True, stdout=sys.stderr)
+        return _read(job, output)
+
+    return sample
+
+
+def _method(settings: Settings) -> str:
+    if settings.variational:
+        # Stan's step decays as eta / √iteration: this eta ends on the other PPLs' learning rate.
+        eta = settings.learning_rate * math.sqrt(settings.iterations)
+        # It never evaluates the ELBO, and so never stops early.
+        return (
+            f"variational algorithm=meanfield iter={settings.iterations} grad_samples={settings.elbo_samples}"
+            f" eta={eta} adapt engaged=0 eval_elbo={settings.iterations + 1} output_samples={settings.draws}"
+        )
+    if settings.algorithm == "nuts":
+        adapt = f"engaged=1 delta={settings.target_accept}"
+        engine = f"engine=nuts max_depth={settings.max_depth} metric=diag_e"
+    else:
+        adapt = "engaged=0"
+        engine = f"engine=static int_time={settings.path_length} metric=unit_e"
+    return (
+        f"sample num_warmup={settings.warmup} num_samples={settings.draws} save_warmup=1 thin=1"
+        f" adapt {adapt} algorithm=hmc {engine} stepsize={settings.step_size} stepsize_jitter=0"
+    )
+
+
+def _read(job: Job, path: Path) -> Output:
+    text = path.read_text()
+    header, *rows = (line for line in text.splitlines() if line and not line.startswith("#"))
+    names, table = header.split(","), np.loadtxt(rows, delimiter=",", ndmin=2)
+
+    def column(name: str, shape: tuple[int, ...] = ()) -> Array:
+        indices = [i for i, label in enumerate(names) if label.partition(".")[0] == name]
+        return table[:, indices].reshape(-1, *shape, order="F")  # Stan lists elements column by column
+
+    draws = {name: column(name, shape) for name, shape in job.shapes.items()}
+    if job.settings.variational:
+        return Output.of_advi(job, {name: values[1:] for name, values in draws.items()})  # row 0 is the mean
+    if job.settings.algorithm == "nuts":
+        steps, diverging = column("n_leapfrog__"), column("divergent__")
+    else:
+        # Static HMC reports neither. Its acceptance underflows to 0 at an energy error of 745.
+        steps, diverging = np.floor(column("int_time__") / column("stepsize__")), column("accept_stat__") == 0
+    [warmup_s] = re.findall(r"(\S+) seconds \(Warm-up\)", text)
+    return Output.of_mcmc(job, draws, steps, diverging, warmup_s=float(warmup_s))

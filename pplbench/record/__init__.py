@@ -1,0 +1,1 @@
+"""The record: its format, and how it is written and read."""

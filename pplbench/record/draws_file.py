@@ -1,0 +1,38 @@
+"""A cell's draws as a netCDF file in ArviZ's layout."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import h5netcdf
+import numpy as np
+
+from pplbench.core.result import Result
+from pplbench.core.split import Arrays
+
+
+def save(result: Result, folder: Path) -> Path:
+    path = folder / f"{quote(result.cell.name.replace('/', '-'), safe='[]')}.nc"
+    draft = path.with_suffix(".draft")
+    folder.mkdir(parents=True, exist_ok=True)
+    with h5netcdf.File(draft, "w") as file:
+        file.attrs["cell"] = result.cell.name
+        _write_group(file, "posterior", result.draws, leading=("chain", "draw"))
+        _write_group(file, "observed_data", result.split.train)
+        if flags := [chain.diverging for chain in result.fit.chains if chain.diverging is not None]:
+            _write_group(file, "sample_stats", {"diverging": np.stack(flags)}, leading=("chain", "draw"))
+    return draft.replace(path)
+
+
+def _write_group(file: Any, title: str, arrays: Arrays, leading: tuple[str, ...] = ()) -> None:
+    group = file.create_group(title)
+    for name, values in arrays.items():
+        dimensions = (*leading, *(f"{name}_dim_{i}" for i in range(values.ndim - len(leading))))
+        for dimension, size in zip(dimensions, values.shape, strict=True):
+            if dimension not in group.dimensions:
+                group.dimensions[dimension] = size
+                group.create_variable(dimension, (dimension,), data=np.arange(size))
+        boolean = values.dtype == bool  # netCDF has no such type; xarray reads this convention
+        variable = group.create_variable(name, dimensions, data=values.astype("i1") if boolean else values)
+        if boolean:
+            variable.attrs["dtype"] = "bool"

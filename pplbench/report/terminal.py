@@ -1,0 +1,90 @@
+"""The table at the end of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+from pplbench.core.metric_table import METRICS
+
+COLUMNS = ("compile_s", "run_s", "ess_per_s", "rhat_max", "pll")
+BLANK = "-"
+
+Row = Mapping[str, Any]
+
+
+def summary(rows: Sequence[Row], baseline: Sequence[Row] | None = None) -> list[str]:
+    """A table for each instance. A row is a cell's record, or an untimed one's `status` and `reason`."""
+    tables: dict[str, list[Row]] = {}
+    lines = []
+    for row in rows:
+        if "cell" in row:
+            tables.setdefault(row["cell"].partition("/")[0], []).append(row)
+        else:
+            lines.append(f"{row['test']}: {_untimed(row)}")
+    for instance, cells in tables.items():
+        lines += ["", instance, *_table(cells, baseline), *_notes(cells, baseline)]
+    return lines[1:] if lines[:1] == [""] else lines
+
+
+def _table(cells: Sequence[Row], baseline: Sequence[Row] | None) -> list[str]:
+    titles = [METRICS[name].label + (" (s)" if METRICS[name].unit == "s" else "") for name in COLUMNS]
+    body = []
+    for cell in cells:
+        before = _counterpart(cell, baseline or ())
+        figures = [_figure(name, cell, before) for name in COLUMNS]
+        body.append([cell["ppl"], cell["algorithm"], *figures, _verdict(cell, before)])
+    alignment = ("left", "left", *["right"] * len(COLUMNS), "left")
+    table = tabulate(
+        body, ["PPL", "algorithm", *titles, "verdict"], disable_numparse=True, colalign=alignment
+    )
+    return table.splitlines()
+
+
+def _counterpart(cell: Row, baseline: Sequence[Row]) -> Row | None:
+    same = (old for old in reversed(baseline) if old["cell"] == cell["cell"])
+    return next((old for old in same if old["fingerprint"] == cell.get("fingerprint")), None)
+
+
+def _figure(name: str, cell: Row, before: Row | None) -> str:
+    metric, value = METRICS[name], cell.get(name)
+    if value is None:
+        return "kept" if name == "compile_s" and cell.get("build") == "kept" else BLANK
+    old = before.get(name) if before else None
+    if old is None or (metric.ratio and old == 0):
+        return metric.show(value)
+    change = f"{value / old - 1:+.1%}" if metric.ratio else format(value - old, f"+{metric.spec}")
+    return f"{metric.show(value)} ({change})"
+
+
+def _verdict(cell: Row, before: Row | None) -> str:
+    if "outcome" not in cell:
+        return _untimed(cell)
+    checks = ", ".join(dict.fromkeys(failure["check"] for failure in cell["failures"]))
+    verdict = f"FAILED: {checks}" if checks else "passed"
+    return (
+        f"{verdict} (was {before['outcome']})" if before and before["outcome"] != cell["outcome"] else verdict
+    )
+
+
+def _untimed(row: Row) -> str:
+    status = "ERROR" if row["status"] == "error" else row["status"]
+    return f"{status}: {row['reason'].partition(chr(10))[0]}"
+
+
+def _notes(cells: Sequence[Row], baseline: Sequence[Row] | None) -> Iterator[str]:
+    timed = [cell for cell in cells if "outcome" in cell]
+    if any(cell["build"] == "kept" for cell in timed):
+        yield "kept: built by an earlier run; --ppl-tier full compiles from cold"
+    if any(cell["reference"] is None for cell in timed):
+        yield "accuracy was not checked: this instance has no reference posterior"
+    if baseline is None:
+        return
+    known = {old["cell"] for old in baseline}
+    for cell in timed:
+        if cell["cell"] not in known:
+            yield f"not compared: {cell['cell']} has no baseline"
+        elif _counterpart(cell, baseline) is None:
+            yield f"not compared: {cell['cell']} has other data, program or settings than its baseline"

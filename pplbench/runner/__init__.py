@@ -1,0 +1,1 @@
+"""Environments, the child process and its protocol."""

@@ -1,0 +1,52 @@
+"""A child together with everything that it starts."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+MB = 2**20
+
+
+class Family:
+    def __init__(self, leader: int) -> None:
+        self._leader = psutil.Process(leader)
+        self._descendants: set[psutil.Process] = set()
+        self.peak_mb = 0.0
+
+    def measure(self) -> None:
+        self._find_descendants()
+        total = 0
+        with suppress(psutil.Error):
+            total += self._leader.memory_info().rss
+        for process in self._descendants:
+            with suppress(psutil.Error):
+                total += process.memory_full_info().uss  # a fork's shared pages count once
+        self.peak_mb = max(self.peak_mb, total / MB, self._high_water_mb())
+
+    def kill(self) -> None:
+        self._find_descendants()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._leader.pid, signal.SIGKILL)
+        for process in self._descendants:  # some may have left the group
+            with suppress(psutil.Error):
+                process.kill()
+
+    def _find_descendants(self) -> None:
+        self._descendants = {process for process in self._descendants if process.is_running()}
+        with suppress(psutil.Error):
+            self._descendants.update(self._leader.children(recursive=True))
+
+    def _high_water_mb(self) -> float:
+        """Linux's record of the leader's peak, which sees between two measurements."""
+        with suppress(OSError):
+            if found := re.search(
+                rb"VmHWM:\s*(\d+) kB", Path(f"/proc/{self._leader.pid}/status").read_bytes()
+            ):
+                return int(found[1]) / 1024
+        return 0.0

@@ -1,0 +1,59 @@
+"""Where managed environments live.
+
+HOME/envs/PPL/ID/            an environment; conda prefixes cannot be moved, so each is made in place
+HOME/envs/PPL/current.json   names the one in use, and is written only once that one works
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import platformdirs
+
+from pplbench.ppls.spec import Recipe
+
+
+@dataclass(frozen=True)
+class Environment:
+    prefix: Path
+    recipe: Recipe
+
+    @property
+    def python(self) -> Path:
+        return self.prefix / "bin" / "python"
+
+
+def home() -> Path:
+    return (
+        Path(os.environ.get("PPLBENCH_HOME") or platformdirs.user_cache_dir("pplbench"))
+        .expanduser()
+        .absolute()
+    )
+
+
+def folder(ppl: str) -> Path:
+    return home() / "envs" / ppl
+
+
+def current(ppl: str) -> Environment | None:
+    try:
+        fields = json.loads((folder(ppl) / "current.json").read_text())
+    except (FileNotFoundError, NotADirectoryError, json.JSONDecodeError):
+        return None
+    recipe = Recipe(tuple(fields["programs"]), tuple(fields["libraries"]))
+    environment = Environment(folder(ppl) / fields["prefix"], recipe)
+    return environment if environment.python.exists() else None
+
+
+def python(ppl: str) -> Path | None:
+    environment = current(ppl)
+    return environment.python if environment else None
+
+
+def make_current(ppl: str, environment: Environment) -> None:
+    draft = folder(ppl) / "current.draft"
+    draft.write_text(json.dumps({"prefix": environment.prefix.name, **asdict(environment.recipe)}))
+    draft.replace(folder(ppl) / "current.json")

@@ -1,0 +1,142 @@
+"""A child as the harness sees it: something to ask, that may crash, hang or grow."""
+
+from __future__ import annotations
+
+import os
+import select
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from pplbench.core.errors import CellError
+from pplbench.runner import wire
+from pplbench.runner.family import Family
+from pplbench.runner.interpreters import Interpreter
+
+TAIL_BYTES = 8192
+TAIL_LINES = 30
+READ_BYTES = 1 << 20
+# Looks at the child start often, to catch short-lived programs, and thin out so as not to disturb it.
+FIRST_LOOK_S, LAST_LOOK_S = 0.03, 0.5
+# Outlives a harness that is killed outright, sees its pipe close, and kills the child's group.
+GUARD = 'read _; kill -s KILL -- "-$0"'
+
+
+@dataclass(frozen=True)
+class Limits:
+    timeout_s: float
+    memory_mb: float | None = None
+    started: float = field(default_factory=time.monotonic)
+
+
+class Child:
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        limits: Limits,
+        core: int | None = None,
+        progress: Callable[[str], None] = lambda _stage: None,
+    ) -> None:
+        self._interpreter, self._limits, self._core, self._progress = interpreter, limits, core, progress
+        self._tail = b""
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pplbench-")))
+            self._start(stack)
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._cleanup.close()
+
+    def _start(self, stack: ExitStack) -> None:
+        self._replies, reply_end = os.pipe()
+        stack.callback(os.close, self._replies)
+        try:
+            self._process = subprocess.Popen(
+                self._interpreter.command("child", str(reply_end)),
+                env=self._interpreter.variables(),
+                cwd=self.scratch,
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                pass_fds=[reply_end],
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise CellError(f"cannot run {self._interpreter.python}: {error}") from None
+        finally:
+            os.close(reply_end)
+        stack.enter_context(self._process)
+        self._family = Family(self._process.pid)
+        guard = ["/bin/sh", "-c", GUARD, str(self._process.pid)]
+        stack.enter_context(
+            subprocess.Popen(guard, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True)
+        )
+        stack.callback(self._family.kill)
+        if self._core is not None:
+            os.sched_setaffinity(self._process.pid, {self._core})
+        assert self._process.stdout is not None
+        self._output = self._process.stdout.fileno()
+
+    @property
+    def peak_rss_mb(self) -> float:
+        return self._family.peak_mb
+
+    def load(self) -> float:
+        """Import the PPL, and return the seconds that took."""
+        return float(self.ask("import", do="load", adapter=str(self._interpreter.ppl.adapter))["seconds"])
+
+    def ask(self, stage: str, **request: Any) -> dict[str, Any]:
+        """Send a request and wait for its answer. `stage` names it in progress lines and errors."""
+        assert self._process.stdin is not None
+        with suppress(BrokenPipeError):  # the wait below reports a dead child
+            self._process.stdin.write(wire.encode(request))
+        reply, pause = bytearray(), FIRST_LOOK_S
+        next_look = time.monotonic() + pause
+        open_pipes = [self._replies, self._output]
+        while not reply.endswith(b"\n"):
+            for pipe in select.select(open_pipes, [], [], max(next_look - time.monotonic(), 0))[0]:
+                if not (chunk := os.read(pipe, READ_BYTES)):
+                    open_pipes.remove(pipe)
+                elif pipe == self._replies:
+                    reply += chunk
+                else:
+                    self._keep(chunk)
+            if time.monotonic() >= next_look:
+                self._look(stage)
+                pause = min(2 * pause, LAST_LOOK_S)
+                next_look = time.monotonic() + pause
+        self._look(stage)
+        return wire.decode(bytes(reply))
+
+    def _keep(self, output: bytes) -> None:
+        self._tail = (self._tail + output)[-TAIL_BYTES:]
+
+    def _look(self, stage: str) -> None:
+        self._family.measure()
+        limits = self._limits
+        if (code := self._process.poll()) is not None:
+            ending = f"exited with code {code}" if code >= 0 else f"was killed ({signal.strsignal(-code)})"
+            raise self._error(f"the child {ending} during {stage}")
+        if time.monotonic() - limits.started > limits.timeout_s:
+            raise self._error(f"timed out after {limits.timeout_s:g} s, during {stage}; see --ppl-timeout")
+        if limits.memory_mb is not None and self.peak_rss_mb > limits.memory_mb:
+            raise self._error(
+                f"used {self.peak_rss_mb:.0f} MB during {stage}, over --ppl-memory={limits.memory_mb:g}"
+            )
+        self._progress(stage)
+
+    def _error(self, reason: str) -> CellError:
+        if select.select([self._output], [], [], 0)[0]:
+            self._keep(os.read(self._output, READ_BYTES))
+        lines = self._tail.decode(errors="replace").strip().splitlines()[-TAIL_LINES:]
+        return CellError("\n  ".join([f"{reason}\nIts last output:", *lines]) if lines else reason)

@@ -1,0 +1,1 @@
+"""Runs a cell through the stages. It knows no pytest."""
