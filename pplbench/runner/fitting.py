@@ -94,7 +94,7 @@ def fit(interpreter: Interpreter, task: Task, conditions: Conditions) -> Fit:
     build = launched.build
     return Fit(
         chains=tuple(chains),
-        import_s=launched.import_s,
+        import_s=launched.import_s + (launched.prepare_s if build else 0),  # loading a build is importing
         compile_s=build.seconds if build else launched.prepare_s,
         build=build.state if build else "cold",
         peak_rss_mb=launched.child.peak_rss_mb,

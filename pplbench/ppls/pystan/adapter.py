@@ -1,6 +1,7 @@
 import dataclasses
 import os
 import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ def build(job: Job) -> None:
 
 def prepare(job: Job) -> Sampler:
     settings = job.settings
+    if sys.platform == "linux":
+        # httpstan's reader shares the sampler's core here. Without this it takes the core at every row.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     # PyStan keeps seeded fits beside the build and replays them, so this child gets a cache of its own.
     cache = job.scratch / "cache"
     shutil.copytree(job.build, cache, copy_function=os.symlink)

@@ -93,5 +93,5 @@ def _read(job: Job, path: Path) -> Output:
     else:
         # Static HMC reports neither. Its acceptance underflows to 0 at an energy error of 745.
         steps, diverging = np.floor(column("int_time__") / column("stepsize__")), column("accept_stat__") == 0
-    [warmup_s] = re.findall(r"(\S+) seconds \(Warm-up\)", text)
+    [warmup_s] = re.findall(r"Elapsed Time: +(\S+)", text)
     return Output.of_mcmc(job, draws, steps, diverging, warmup_s=float(warmup_s))

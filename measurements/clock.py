@@ -1,0 +1,112 @@
+"""Is the clock honest? Time each adapter beside a plain script that does the same fit.
+
+    python -m measurements.clock [--ppl NAME ...] [--seconds 40]
+
+The two take turns on one core, with the same seeds and the order swapped each round. Their ratio
+is the median over rounds, since a neighbour's burst of work lands on one side only.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+import pplbench
+from pplbench import ppls
+from pplbench.core.settings import Settings
+from pplbench.record.strict import strict
+from pplbench.runner import fitting, interpreters
+from pplbench.runner.interpreters import Interpreter
+from pplbench.workflow.cell import task_for
+
+TOLERANCE = 0.10
+MIN_ROUNDS = 8
+
+
+@contextmanager
+def plain_script(
+    interpreter: Interpreter, task: fitting.Task, build: Path | None, core: int | None
+) -> Iterator[Callable[[int], float]]:
+    script = Path(__file__).parent.absolute() / "plain" / f"plain_{interpreter.ppl.name}.py"
+    described = {
+        **asdict(task.settings),
+        **{"x": task.data["x"][:, 0], "y": task.data["y"], "stan_data": task.data},
+        **{"program": str(task.program), "build": str(build)},
+    }
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+") as log:
+        Path(folder, "task.json").write_text(json.dumps(strict(described)))
+        pipes = {
+            "stdin": subprocess.PIPE,
+            "stdout": subprocess.PIPE,
+            "stderr": log,
+            "text": True,
+            "bufsize": 1,
+        }
+        with subprocess.Popen(
+            [interpreter.python, script], cwd=folder, env=interpreter.variables(), **pipes
+        ) as child:
+            if core is not None:
+                os.sched_setaffinity(child.pid, {core})
+
+            def run(seed: int) -> float:
+                print(seed, file=child.stdin)
+                for line in child.stdout:
+                    if line.startswith("seconds"):
+                        return float(line.split()[1])
+                raise SystemExit(Path(log.name).read_text())
+
+            run(0)  # compiles
+            yield run
+
+
+def compare(interpreter: Interpreter, algorithm: str, seconds: float, folder: Path) -> np.ndarray:
+    """Rows of (adapter's seconds, script's seconds)."""
+    split = pplbench.get_model("gp_regression").published().split()
+    task = task_for(interpreter.ppl, split, Settings.of(algorithm, "quick", {}))
+    conditions = fitting.Conditions(folder, timeout_s=float("inf"), keep_builds=True)
+    with (
+        fitting.reserve_core(conditions) as core,
+        fitting.launch(interpreter, task, conditions, core) as launched,
+        plain_script(interpreter, task, launched.build and launched.build.folder, core) as plain,
+    ):
+        sides = [lambda seed: launched.chain(seed).wall_s, plain]
+        rounds, deadline = [], time.monotonic() + seconds
+        while len(rounds) < MIN_ROUNDS or time.monotonic() < deadline:
+            order = 1 if len(rounds) % 2 else -1
+            rounds.append([side(len(rounds) + 1) for side in sides[::order]][::order])
+    return np.array(rounds)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ppl", nargs="*", default=list(ppls.REGISTRY))
+    parser.add_argument("--algorithm", nargs="*")
+    parser.add_argument("--seconds", type=float, default=40, help="the least time to spend on a cell")
+    options = parser.parse_args()
+    print("| PPL | algorithm | rounds | adapter (s) | script (s) | ratio |\n|---|---|--:|--:|--:|--:|")
+    worst = 0.0
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.ppl:
+            interpreter = interpreters.find(ppls.get(name))
+            if interpreter is None:
+                raise SystemExit(interpreters.missing(name))
+            for algorithm in options.algorithm or interpreter.ppl.algorithms:
+                rounds = compare(interpreter, algorithm, options.seconds, Path(folder))
+                adapter, script = np.median(rounds, axis=0)
+                ratio = np.median(rounds[:, 0] / rounds[:, 1])
+                worst = max(worst, abs(ratio - 1))
+                row = f"{name} | {algorithm} | {len(rounds)} | {adapter:.3f} | {script:.3f} | {ratio:.3f}"
+                print(f"| {row} |", flush=True)
+    return int(worst > TOLERANCE)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
