@@ -9,7 +9,7 @@ bench: ppls
 	$(BIN)/pytest benchmarks/ $(ARGS)
 
 test: ppls .venv/dev
-	$(BIN)/pytest tests/ --require-ppls $(ARGS)
+	$(BIN)/pytest tests/ --no-skips $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

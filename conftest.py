@@ -1,9 +1,9 @@
 import pytest
 
-pytest_plugins = ["pytester"]
-
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
-        "--require-ppls", action="store_true", help="fail, not skip, a harness test whose PPL is missing"
+        "--no-skips",
+        action="store_true",
+        help="harness tests: fail if a PPL is missing, and run the tests that download packages",
     )

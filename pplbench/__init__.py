@@ -5,10 +5,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pplbench.core.version import VERSION
+
 if TYPE_CHECKING:
     from pplbench.models.base import Model
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["get_model"]
 
 

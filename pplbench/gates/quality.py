@@ -20,7 +20,7 @@ from pplbench.gates.thresholds import Thresholds
 def judge(result: Result, thresholds: Thresholds) -> list[Failure]:
     return [
         *integrity(result.draws),
-        *convergence(result.metrics, thresholds),
+        *convergence(result, thresholds),
         *prediction(result, thresholds),
     ]
 
@@ -40,7 +40,7 @@ def integrity(draws: Arrays) -> Iterator[Failure]:
         yield from within("duplicate_chains", count, 0, 0, f" (chains {first + 1} and {second + 1})")
 
 
-def convergence(metrics: Mapping[str, float | None], thresholds: Thresholds) -> Iterator[Failure]:
+def convergence(result: Result, thresholds: Thresholds) -> Iterator[Failure]:
     limits = {
         "rhat_max": thresholds.rhat_max,
         "ess_bulk_min": thresholds.ess_bulk_min,
@@ -48,10 +48,11 @@ def convergence(metrics: Mapping[str, float | None], thresholds: Thresholds) -> 
         "divergence_rate": thresholds.divergence_rate_max,
     }
     for name, limit in limits.items():
-        value = metrics[name]
+        value = result.metrics[name]
         if value is not None and limit is not None:
             low, high = (-math.inf, limit) if METRICS[name].better == "lower" else (limit, math.inf)
-            yield from within(name, value, low, high)
+            alone = name == "rhat_max" and result.settings.chains == 1
+            yield from within(name, value, low, high, " (r-hat needs two chains or more)" if alone else "")
 
 
 def prediction(result: Result, thresholds: Thresholds) -> Iterator[Failure]:

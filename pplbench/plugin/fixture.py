@@ -115,8 +115,8 @@ class PPLBenchmark:
                     raise InputError(f"pytest_pplbench_metrics: there is already a metric called {name!r}")
                 if not (value is None or isinstance(value, Real)):
                     raise InputError(f"pytest_pplbench_metrics: {name} must be a number, not {value!r}")
-                metrics[name] = value
-                self.info["custom"][name] = strict(value)
+                metrics[name] = None if value is None else float(value)
+                self.info["custom"][name] = strict(metrics[name])
         for answer in hooks.pytest_pplbench_check(item=self._item, result=result, metrics=metrics):
             self.failures.extend(Failure("custom", reason) for reason in _reasons(answer))
 

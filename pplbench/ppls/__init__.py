@@ -4,7 +4,7 @@ from pplbench.core.errors import require_known
 from pplbench.ppls import numpyro, pyro, pystan, stan, tfp
 from pplbench.ppls.spec import PPL
 
-REGISTRY = {module.SPEC.name: module.SPEC for module in (stan, pystan, pyro, numpyro, tfp)}
+REGISTRY: dict[str, PPL] = {module.SPEC.name: module.SPEC for module in (stan, pystan, pyro, numpyro, tfp)}
 
 
 def get(name: str) -> PPL:

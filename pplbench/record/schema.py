@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from pplbench import __version__
 from pplbench.core.cell import Cell
 from pplbench.core.verdict import Verdict
+from pplbench.core.version import VERSION
 from pplbench.record.strict import strict
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def measured(result: Result, thresholds: Mapping[str, float | None]) -> Entry:
         "fingerprint": fingerprint(result),
         "instance": {**split.origin, "data_hash": split.data_hash, "truth": split.truth},
         "settings": result.settings.used(),
-        "versions": {**fit.versions, "pplbench": __version__},
+        "versions": {**fit.versions, "pplbench": VERSION},
         "environment": fit.environment,
         "core": fit.core,
         "build": fit.build,

@@ -78,7 +78,7 @@ def reserve_core(conditions: Conditions) -> Iterator[int | None]:
 def launch(
     interpreter: Interpreter, task: Task, conditions: Conditions, core: int | None
 ) -> Iterator[Launch]:
-    build = _build(interpreter, task, conditions, core) if interpreter.ppl.needs_build else None
+    build = build_for(interpreter, task, conditions, core)
     # The time-out counts this cell's own build, but not a wait for another's.
     spent = build.seconds or 0 if build and build.state == "cold" else 0
     limits = Limits(conditions.timeout_s, conditions.memory_mb, started=time.monotonic() - spent)
@@ -105,7 +105,10 @@ def fit(interpreter: Interpreter, task: Task, conditions: Conditions) -> Fit:
     )
 
 
-def _build(interpreter: Interpreter, task: Task, conditions: Conditions, core: int | None) -> Build:
+def build_for(interpreter: Interpreter, task: Task, conditions: Conditions, core: int | None) -> Build | None:
+    if not interpreter.ppl.needs_build:
+        return None
+
     def make(folder: Path) -> tuple[float, float]:
         # A child of its own keeps the compiler's memory out of whichever cell happens to come first.
         limits = Limits(conditions.timeout_s, conditions.memory_mb)

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import pplbench
+from pplbench import ppls
+from pplbench.runner import interpreters
+from tests.project import Project
+
+settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("downloads") and not item.config.getoption("--no-skips"):
+        pytest.skip("installs packages; pass --no-skips")
+
+
+@pytest.fixture(scope="session")
+def real(pytestconfig):
+    """Gives the interpreter of a real PPL."""
+
+    def find(name):
+        interpreter = interpreters.find(ppls.get(name))
+        if interpreter is None:
+            (pytest.fail if pytestconfig.getoption("--no-skips") else pytest.skip)(interpreters.missing(name))
+        return interpreter
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def gp():
+    return pplbench.get_model("gp_regression")
+
+
+@pytest.fixture(scope="session")
+def published(gp):
+    return gp.published().split()
+
+
+@pytest.fixture(scope="session")
+def exact(gp, published):
+    return gp.exact_posterior(published)
+
+
+@pytest.fixture(scope="session")
+def exact_file(exact, tmp_path_factory):
+    path = tmp_path_factory.mktemp("exact") / "posterior.npz"
+    np.savez(path, weights=exact.weights, **exact.points)
+    return path
+
+
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory, exact_file):
+    return lambda: Project(tmp_path_factory.mktemp("project"), exact_file)
+
+
+@pytest.fixture
+def project(new_project):
+    return new_project()

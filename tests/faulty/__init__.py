@@ -1,0 +1,38 @@
+"""PPLs that exist to inject faults. Each is named after its fault; `healthy` and `sound` have none."""
+
+import os
+import sys
+from pathlib import Path
+
+from pplbench import ppls
+from pplbench.ppls.spec import PPL, PYTHON, Recipe
+from pplbench.runner.interpreters import Interpreter
+
+HERE = Path(__file__).parent
+RECIPE = Recipe((PYTHON,), ("numpy",))
+
+
+def spec(fault, folder):
+    (folder / f"gp_regression.{fault}").write_text(fault)
+    return PPL(
+        name=fault,
+        adapter=HERE / ("unimportable.py" if fault == "unimportable" else "adapter.py"),
+        programs=folder / f"{{model}}.{fault}",
+        algorithms=("advi", "nuts"),
+        packages=("numpy",),
+        is_here=lambda: fault != "absent",
+        pinned=RECIPE,
+        newest=RECIPE,
+        needs_build=fault.startswith("built"),
+    )
+
+
+def interpreter(fault, folder):
+    return Interpreter(spec(fault, folder), Path(sys.executable), "running")
+
+
+def replace_registry(config):
+    ppls.REGISTRY.clear()
+    for fault in os.environ["FAULTS"].split():
+        ppls.REGISTRY[fault] = spec(fault, config.invocation_params.dir)
+        config.addinivalue_line("markers", fault)

@@ -1,0 +1,87 @@
+"""Draws from the exact posterior of the published GP, then spoils them in the way that its program names."""
+
+import ctypes
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from pplbench.ppls.contract import Output
+
+
+def note(name, text):
+    with Path(os.environ["FAULT_NOTES"], name).open("a") as file:
+        print(text, file=file)
+
+
+def build(job):
+    note("builds", job.build)
+    if job.program.read_text() == "built_badly":
+        sys.exit("syntax error in the program")
+    time.sleep(0.3)
+    (job.build / "binary").write_text("built")
+
+
+def prepare(job):
+    fault, length = job.program.read_text(), job.settings.draws
+    exact = dict(np.load(os.environ["FAULT_POSTERIOR"]))
+    if fault == "built":
+        assert (job.build / "binary").read_text() == "built"
+    if fault == "slow_compile":
+        time.sleep(1)
+
+    def sample(seed):
+        misbehave(fault)
+        rng = np.random.default_rng(0 if fault == "duplicate" else seed)
+        picks = rng.choice(len(exact["weights"]), length, p=exact["weights"])
+        if fault == "sticky":
+            picks = np.repeat(picks, 50)[:length]
+        draws = {name: exact[name][picks] for name in job.shapes}
+        spoil(fault, draws, first=seed == job.settings.chain_seeds()[0])
+        if job.settings.variational:
+            return Output.of_advi(job, draws)
+        diverging = np.arange(length) < {"divergent": length // 10, "one_divergence": 1}.get(fault, 0)
+        return Output.of_mcmc(job, draws, np.full(job.settings.warmup + length, 3), diverging)
+
+    return sample
+
+
+def misbehave(fault):
+    if fault == "crash":
+        sys.exit("last words")
+    if fault == "segfault":
+        ctypes.string_at(0)
+    if fault == "flood":
+        sys.stdout.buffer.write(b"\xff chatter\n" * 2_000_000)
+    if fault == "sleepy":
+        time.sleep(0.5)
+    if fault == "greedy":
+        subprocess.run([sys.executable, "-c", "import time; held = b'x' * 300 * 2**20; time.sleep(1.2)"])
+    if fault == "hang":
+        helpers = [subprocess.Popen(["sleep", "600"]) for _ in range(2)]
+        print("about to hang")
+        note("pids", " ".join(map(str, [os.getpid(), *(helper.pid for helper in helpers)])))
+        time.sleep(600)
+    if fault == "snoop":
+        note("path", "\n".join(sys.path))
+        note("cores", sorted(os.sched_getaffinity(0)))
+
+
+def spoil(fault, draws, first):
+    if fault == "unmixed" and first:
+        draws["alpha"] += 0.15
+    if fault == "constant" and first:
+        draws["alpha"][:] = 0.96
+    if fault == "nan":
+        draws["rho"][7] = np.nan
+    if fault == "biased":
+        draws["sigma"] *= 1.6
+    if fault == "narrow":
+        draws.update({name: 0.2 * values + 0.8 * values.mean() for name, values in draws.items()})
+    if fault == "wrong_shape":
+        draws["rho"] = draws["rho"][:-1]
+    if fault == "float32":
+        draws["rho"] = draws["rho"].astype(np.float32)

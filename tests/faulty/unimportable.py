@@ -1,0 +1,1 @@
+raise ImportError("libfaulty.so: cannot open shared object file")

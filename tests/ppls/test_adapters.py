@@ -1,0 +1,107 @@
+"""Each adapter against its real PPL: seeds, settings and data arrive, and nothing else is in the clock."""
+
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pplbench import ppls
+from pplbench.core.errors import CellError
+from pplbench.core.settings import Settings
+from pplbench.metrics import reference
+from pplbench.runner import fitting
+from pplbench.workflow.cell import task_for
+
+SPIES = Path(__file__).parent / "spies"
+WITH_HMC = [name for name, ppl in ppls.REGISTRY.items() if "hmc" in ppl.algorithms]
+
+
+@pytest.fixture
+def launch(real, tmp_path, published, monkeypatch):
+    @contextmanager
+    def start(name, algorithm, split=published, spy=None, **settings):
+        interpreter = real(name)
+        task = task_for(interpreter.ppl, split, Settings.of(algorithm, "quick", settings))
+        conditions = fitting.Conditions(tmp_path, timeout_s=900, keep_builds=True)
+        monkeypatch.setenv("SPY_ON", str(interpreter.ppl.adapter))
+        build = fitting.build_for(interpreter, task, conditions, core=None)
+        if spy:
+            interpreter = replace(interpreter, ppl=replace(interpreter.ppl, adapter=SPIES / spy))
+        with fitting.Child(interpreter, fitting.Limits(900)) as child:
+            yield fitting.Launch(child, task, build)
+
+    return start
+
+
+def spy_for(name):
+    return {"numpyro": "jax_compilations.py", "tfp": "jax_compilations.py", "pystan": "pystan_fits.py"}.get(
+        name
+    )
+
+
+def assert_seeds_reproduce_and_differ(launched):
+    first, other, again = (launched.chain(seed).draws["rho"] for seed in (1, 2, 1))
+    np.testing.assert_allclose(again, first, rtol=1e-9)
+    assert not np.isin(other, first).any()
+
+
+@pytest.mark.parametrize("name", ppls.REGISTRY)
+def test_nuts_on_a_simulated_instance_with_other_priors(launch, gp, name):
+    priors = {"alpha_loc": 0.5, "alpha_scale": 0.3, "rho_loc": 0.4, "rho_scale": 0.5, "sigma_loc": -1.5}
+    split = gp.instantiate(seed=3, n=50, d=2, sigma_scale=0.4, **priors).split()
+    with launch(name, "nuts", split, spy_for(name), warmup=200, draws=400, max_depth=3) as launched:
+        chain = launched.chain(1)
+        assert_seeds_reproduce_and_differ(launched)
+    assert chain.gradients - chain.warmup_gradients <= 400 * 7
+    for parameter, exact in reference.summarise(gp.exact_posterior(split)).posterior.items():
+        assert chain.draws[parameter].mean() == pytest.approx(exact["mean"], abs=0.35 * exact["sd"])
+        assert chain.draws[parameter].std() == pytest.approx(exact["sd"], rel=0.3)
+
+
+@pytest.mark.parametrize("name", WITH_HMC)
+def test_hmc_keeps_its_step_count_and_starts_within_the_radius(launch, name):
+    step = 1e-9
+    steps = next(
+        count for count in range(1, 100) if int(count * step / step) != count
+    )  # a PPL would lose one
+    settings = {"warmup": 2, "draws": 4, "step_size": step, "leapfrog_steps": steps, "init_radius": 0.5}
+    with launch(name, "hmc", spy=spy_for(name), **settings) as launched:
+        chains = [launched.chain(seed) for seed in range(10)]
+        assert_seeds_reproduce_and_differ(launched)
+    starts = np.log([list(chain.draws.values()) for chain in chains])
+    assert 0.4 < starts.max() < 0.5
+    assert 0.4 < -starts.min() < 0.5
+    assert np.ptp(starts, axis=2).max() < 1e-5  # the step was not adapted
+    assert {chain.gradients - chain.warmup_gradients for chain in chains} == {4 * steps}
+    assert not any(chain.diverging.any() for chain in chains)
+
+
+@pytest.mark.parametrize("name", WITH_HMC)
+def test_hmc_reports_divergences(launch, name):
+    with launch(
+        name, "hmc", warmup=2, draws=20, step_size=1.5, leapfrog_steps=4, init_radius=0.1
+    ) as launched:
+        assert launched.chain(1).diverging.mean() > 0.8
+
+
+@pytest.mark.parametrize("name", WITH_HMC)
+def test_each_advi_fit_starts_afresh(launch, name):
+    with launch(name, "advi", spy=spy_for(name), iterations=30, elbo_samples=2, draws=50) as launched:
+        assert_seeds_reproduce_and_differ(launched)
+        assert launched.chain(1).gradients == 60
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("numpyro", "JAX compiled inside the clock"), ("pystan", "PyStan replayed a fit")]
+)
+def test_the_spies_would_notice(launch, monkeypatch, name, message):
+    monkeypatch.setenv("SPY_SABOTAGE", "1")
+    with (
+        launch(
+            name, "hmc" if name == "numpyro" else "nuts", spy=spy_for(name), warmup=5, draws=5
+        ) as launched,
+        pytest.raises(CellError, match=message),
+    ):
+        assert_seeds_reproduce_and_differ(launched)

@@ -1,0 +1,75 @@
+"""The quick tier on the real PPLs, checked by other routes than the scorer's."""
+
+import arviz
+import numpy as np
+import pytest
+from scipy.special import logsumexp
+
+from pplbench import ppls
+from tests.independent import PUBLISHED_POSTERIOR, gp_log_likelihood
+
+CELLS = [(name, algorithm) for name, ppl in ppls.REGISTRY.items() for algorithm in ppl.algorithms]
+MCMC_CELLS = [cell for cell in CELLS if cell[1] != "advi"]
+
+
+@pytest.fixture(scope="module")
+def shared(new_project):
+    return new_project()
+
+
+@pytest.fixture(scope="module")
+def run(shared):
+    return shared.run("benchmarks", "-n", "2", "--ppl-save-draws=draws", faults="")
+
+
+@pytest.fixture
+def cell(run, real, ppl, algorithm):
+    real(ppl)
+    assert run.case(ppl, algorithm) == ("passed", "")
+    return run.cell(ppl, algorithm)
+
+
+@pytest.fixture
+def saved(shared, cell):
+    return arviz.from_netcdf(shared.folder / "draws" / f"{cell['cell'].replace('/', '-')}.nc")
+
+
+@pytest.mark.parametrize(("ppl", "algorithm"), CELLS)
+def test_pll_agrees_with_scipy(cell, saved, published):
+    draws = np.stack([saved.posterior[name].values.ravel() for name in PUBLISHED_POSTERIOR], axis=1)
+    joint, pointwise = zip(*(gp_log_likelihood(published, *draw) for draw in draws), strict=True)
+    assert len(draws) == 2000
+    assert cell["pll"] == pytest.approx(logsumexp(joint, b=1 / 2000), abs=1e-9)
+    assert cell["pll_per_point"] == pytest.approx(logsumexp(pointwise, axis=0, b=1 / 2000).mean(), abs=1e-9)
+
+
+@pytest.mark.parametrize(("ppl", "algorithm"), MCMC_CELLS)
+def test_diagnostics_agree_with_arviz(cell, saved):
+    def values(by_name):
+        return [float(by_name[name]) for name in PUBLISHED_POSTERIOR]
+
+    assert cell["rhat_max"] == pytest.approx(max(values(arviz.rhat(saved))), rel=1e-9)
+    assert cell["ess_bulk_min"] == pytest.approx(min(values(arviz.ess(saved, method="bulk"))), rel=1e-9)
+    tail = arviz.ess(saved, method="tail", prob=(0.05, 0.95))
+    assert cell["ess_tail_min"] == pytest.approx(min(values(tail)), rel=1e-9)
+    assert saved.sample_stats["diverging"].dtype == bool
+    assert cell["divergences"] == saved.sample_stats["diverging"].sum()
+
+
+@pytest.mark.parametrize(("ppl", "algorithm"), MCMC_CELLS)
+def test_the_posterior_is_the_exact_one(cell):
+    for name, (mean, sd) in PUBLISHED_POSTERIOR.items():
+        found = cell["posterior"][name]
+        assert abs(found["mean"] - mean) < 4.5 * found["mean_se"] < 0.4 * sd
+        assert abs(found["sd"] - sd) < 4.5 * found["sd_se"] < 0.4 * sd
+
+
+@pytest.mark.parametrize(("ppl", "algorithm"), CELLS)
+def test_every_ppl_does_the_same_work(cell, run, algorithm):
+    others = [other for other in run.cells.values() if other["algorithm"] == algorithm]
+    assert all(other["settings"] == cell["settings"] for other in others)
+    expected, tolerance = {"advi": (8000, 0), "hmc": (80_000, 4), "nuts": (23_000, 4000)}[algorithm]
+    assert cell["gradients"] == pytest.approx(expected, abs=tolerance)
+    if algorithm != "advi":
+        assert all(0.45 < chain["warmup_gradients"] / chain["gradients"] < 0.7 for chain in cell["chains"])
+    assert all(0 < chain["cpu_s"] < 1.05 * chain["wall_s"] + 0.02 for chain in cell["chains"])  # one thread

@@ -1,0 +1,131 @@
+"""A user's repository with the suite in it, on which tests run a real pytest."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+from xml.etree import ElementTree
+
+import psutil
+
+from pplbench.workflow.scaffold import copy_suite
+
+ROOT = Path(__file__).parent.parent
+CONFTEST = """
+import os, pytest
+from tests import faulty
+
+def pytest_configure(config):
+    if os.environ["FAULTS"]:
+        faulty.replace_registry(config)
+"""
+
+
+def read_strict_json(path):
+    def refuse(constant):
+        raise AssertionError(f"{constant} in {path}")
+
+    text = path.read_text()
+    assert "UNSERIALIZABLE" not in text
+    return json.loads(text, parse_constant=refuse)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+
+
+def alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@dataclass
+class Run:
+    code: int
+    output: str
+    record: dict | None
+    junit: dict  # test name: (kind, text)
+
+    @property
+    def cells(self):
+        return {entry["extra_info"]["cell"]: entry["extra_info"] for entry in self.record["benchmarks"]}
+
+    def cell(self, ppl, algorithm="nuts"):
+        return self.cells[f"gp_regression/{ppl}/{algorithm}"]
+
+    def case(self, ppl, algorithm="nuts"):
+        return self.junit[f"test_inference[gp_regression-{ppl}-{algorithm}]"]
+
+    def row(self, ppl, algorithm="nuts"):
+        [row] = [line for line in self.output.splitlines() if line.split()[:2] == [ppl, algorithm]]
+        return row
+
+
+class Project:
+    def __init__(self, folder, exact_file):
+        self.folder, self._exact_file = folder, exact_file
+        copy_suite(folder)
+        self.write("conftest.py", CONFTEST)
+        self.write("pytest.ini", "[pytest]\naddopts = --strict-markers\n")
+
+    def write(self, name, text):
+        with (self.folder / name).open("a") as file:
+            file.write(dedent(text))
+
+    def notes(self, name):
+        path = self.folder / name
+        return path.read_text().split() if path.exists() else []
+
+    def start(self, *arguments, faults="healthy", **variables):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+        outputs = ["--benchmark-json=out/record.json", "--junit-xml=out/junit.xml"]
+        for name in ("record.json", "junit.xml"):
+            (self.folder / "out" / name).unlink(missing_ok=True)
+        return subprocess.Popen(
+            [sys.executable, "-m", "pytest", *outputs, *arguments],
+            cwd=self.folder,
+            env={
+                **inherited,
+                "PYTHONPATH": str(ROOT),
+                "COLUMNS": "200",
+                "FAULTS": faults,
+                "FAULT_NOTES": str(self.folder),
+                "FAULT_POSTERIOR": str(self._exact_file),
+                **variables,
+            },
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def finish(self, process):
+        output, _ = process.communicate(timeout=1500)
+        print(output)
+        record, junit = self.folder / "out/record.json", self.folder / "out/junit.xml"
+        cases = ElementTree.parse(junit).iter("testcase") if junit.exists() else ()
+        return Run(
+            process.returncode,
+            output,
+            read_strict_json(record) if record.exists() else None,
+            {case.get("name"): _result(case) for case in cases},
+        )
+
+    def run(self, *arguments, **options):
+        return self.finish(self.start(*arguments, **options))
+
+
+def _result(case):
+    for kind in ("failure", "error", "skipped"):
+        if (found := case.find(kind)) is not None:
+            return kind, found.text
+    return "passed", ""

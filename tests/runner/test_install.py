@@ -1,0 +1,77 @@
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from pplbench.core.errors import InstallError
+from pplbench.ppls.spec import PYTHON, Recipe
+from pplbench.runner import managed
+from pplbench.runner.install import install
+from tests import faulty
+from tests.project import ROOT
+
+pytestmark = pytest.mark.downloads
+
+INSTALL = """
+from pathlib import Path
+from pplbench import cli, ppls
+from pplbench.runner import managed
+from tests import faulty
+ppls.REGISTRY["absent"] = faulty.spec("absent", managed.home())
+raise SystemExit(cli.main(["install", "absent"]))
+"""
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path / "a home"
+    folder.mkdir()
+    monkeypatch.setenv("PPLBENCH_HOME", str(folder))
+    return folder
+
+
+def start():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.Popen([sys.executable, "-c", INSTALL], cwd=ROOT, start_new_session=True, **pipes)
+
+
+def prefixes():
+    return {path for path in managed.folder("absent").iterdir() if path.is_dir()}
+
+
+def test_two_installations_at_once_make_one_environment():
+    outputs = [(process.communicate()[0], process.returncode) for process in (start(), start())]
+    assert [code for _, code in outputs] == [0, 0], outputs
+    assert sum("installing numpy" in output for output, _ in outputs) == 1
+    assert prefixes() == {managed.current("absent").prefix}
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_installation_is_never_used_and_is_cleared_away(how, home):
+    with start() as process:
+        assert any("installing numpy" in line for line in process.stdout)
+        os.killpg(process.pid, how)
+    assert process.returncode != 0
+    assert managed.current("absent") is None
+    interpreter = install(faulty.spec("absent", home), upgrade=False, say=print)
+    assert "numpy" in interpreter.versions
+    assert prefixes() == {managed.current("absent").prefix}
+
+
+def test_a_failed_upgrade_leaves_the_working_environment(home):
+    ppl = faulty.spec("absent", home)
+    working = install(ppl, upgrade=False, say=print).python
+    broken = {
+        "conda-forge could not": replace(ppl, newest=Recipe(("python=1.0",), ())),
+        "uv could not": replace(ppl, newest=Recipe((PYTHON,), ("numpy>2", "numpy<2"))),
+        "libfaulty": replace(ppl, adapter=faulty.HERE / "unimportable.py"),
+    }
+    for message, upgraded in broken.items():
+        with pytest.raises(InstallError, match=message):
+            install(upgraded, upgrade=True, say=print)
+        assert managed.python("absent") == working
+        assert len(prefixes()) == 1
+    assert install(ppl, upgrade=True, say=print).python == managed.python("absent") != working

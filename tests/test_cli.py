@@ -1,0 +1,77 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import uv
+
+from pplbench import cli
+from tests.project import ROOT
+
+
+def suite_files(root):
+    return {
+        path.relative_to(root): path.read_bytes()
+        for name in ("benchmarks", "fixtures")
+        for path in (root / name).glob("*.py")
+    }
+
+
+def test_list_shows_what_is_missing(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PPLBENCH_HOME", str(tmp_path))
+    monkeypatch.setattr("pplbench.ppls.spec.find_spec", lambda _module: None)
+    assert cli.main(["list"]) == 0
+    output = capsys.readouterr().out
+    assert "gp_regression(n=60, d=1, " in output
+    assert "pyro is not installed; run `pplbench install pyro`" in output
+    assert "no hmc: PyStan 3 offers NUTS only" in output
+
+
+def test_list_shows_versions(real, capsys):
+    version = real("stan").versions["cmdstan"]
+    cli.main(["list"])
+    assert f"stan: cmdstan {version}, " in capsys.readouterr().out
+
+
+def test_install_refuses_an_unknown_ppl_before_it_starts(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PPLBENCH_HOME", str(tmp_path))
+    assert cli.main(["install", "numpyro", "jags"]) == 1
+    assert "unknown PPL 'jags'" in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_init_copies_the_suite_and_may_be_repeated(tmp_path):
+    assert [cli.main(["init", str(tmp_path / "new")]) for _ in range(2)] == [0, 0]
+    assert suite_files(tmp_path / "new") == suite_files(ROOT)
+
+
+def test_init_overwrites_nothing(tmp_path, capsys):
+    (tmp_path / "benchmarks").mkdir()
+    (tmp_path / "benchmarks/conftest.py").write_text("mine")
+    assert cli.main(["init", str(tmp_path)]) == 1
+    assert "benchmarks/conftest.py" in capsys.readouterr().err
+    assert list(suite_files(tmp_path).values()) == [b"mine"]
+
+
+@pytest.mark.downloads
+def test_a_built_wheel_works_in_an_empty_folder(tmp_path, real):
+    variables = {
+        name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "PYTHONPATH"))
+    }
+    folder, scripts = tmp_path / "empty", tmp_path / "venv/bin"
+    folder.mkdir()
+
+    def run(*command):
+        done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    run(uv.find_uv_bin(), "build", "--python", sys.executable, "--out-dir", tmp_path, ROOT)
+    run(uv.find_uv_bin(), "venv", "--python", sys.executable, scripts.parent)
+    run(uv.find_uv_bin(), "pip", "install", "--python", scripts / "python", *tmp_path.glob("*.whl"))
+    run(scripts / "pplbench", "init", ".")
+    assert suite_files(folder) == suite_files(ROOT)
+    bench = [scripts / "pytest", "benchmarks/", "--ppl", "numpyro", "--ppl-algorithm", "hmc"]
+    bench.append(f"--ppl-python=numpyro={real('numpyro').python}")
+    run(*bench, "--benchmark-save=base")
+    assert "(+0.00)  passed" in run(*bench, "--benchmark-compare")
