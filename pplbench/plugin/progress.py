@@ -32,9 +32,7 @@ class Progress:
     def _write(self, line: str) -> None:
         terminal = self._config.pluginmanager.getplugin("terminalreporter")
         if terminal is None or hasattr(self._config, "workerinput"):
-            print(
-                f"\n{line}", end="", file=sys.stderr, flush=True
-            )  # of a worker's streams, only this is seen
+            print(line, file=sys.stderr, flush=True)  # of a worker's streams, only this is seen
         else:
             terminal.write_line(line)
             terminal.flush()

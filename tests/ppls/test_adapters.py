@@ -68,7 +68,7 @@ def test_hmc_keeps_its_step_count_and_starts_within_the_radius(launch, name):
     )  # a PPL would lose one
     settings = {"warmup": 2, "draws": 4, "step_size": step, "leapfrog_steps": steps, "init_radius": 0.5}
     with launch(name, "hmc", spy=spy_for(name), **settings) as launched:
-        chains = [launched.chain(seed) for seed in range(10)]
+        chains = [launched.chain(seed) for seed in range(30)]
         assert_seeds_reproduce_and_differ(launched)
     starts = np.log([list(chain.draws.values()) for chain in chains])
     assert 0.4 < starts.max() < 0.5
