@@ -3,13 +3,16 @@ PYTHON ?= python3
 PPLS ?= stan pystan pyro numpyro tfp
 BIN := .venv/bin
 
-.PHONY: bench test lint ppls
+.PHONY: bench test lint references ppls
 
 bench: ppls
 	$(BIN)/pytest benchmarks/ $(ARGS)
 
 test: ppls .venv/dev
 	$(BIN)/pytest tests/ --no-skips $(ARGS)
+
+references: ppls
+	$(BIN)/pytest benchmarks/ --ppl-tier full --ppl-make-references --ppl-references pplbench/references $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

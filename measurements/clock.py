@@ -25,7 +25,7 @@ from pplbench.core.settings import Settings
 from pplbench.record.strict import strict
 from pplbench.runner import fitting, interpreters
 from pplbench.runner.interpreters import Interpreter
-from pplbench.workflow.cell import task_for
+from pplbench.workflow.tasks import task_for
 
 TOLERANCE = 0.10
 MIN_ROUNDS = 8
@@ -73,10 +73,12 @@ def compare(interpreter: Interpreter, algorithm: str, seconds: float, folder: Pa
     task = task_for(interpreter.ppl, split, Settings.of(algorithm, "quick", {}))
     conditions = fitting.Conditions(folder, timeout_s=float("inf"), keep_builds=True)
     with (
-        fitting.reserve_core(conditions) as core,
-        fitting.launch(interpreter, task, conditions, core) as launched,
-        plain_script(interpreter, task, launched.build and launched.build.folder, core) as plain,
+        fitting.launch(interpreter, task, conditions) as launched,
+        plain_script(
+            interpreter, task, launched.build and launched.build.folder, launched.child.core
+        ) as plain,
     ):
+        launched.compile()
         sides = [lambda seed: launched.chain(seed).wall_s, plain]
         rounds, deadline = [], time.monotonic() + seconds
         while len(rounds) < MIN_ROUNDS or time.monotonic() < deadline:
@@ -88,7 +90,7 @@ def compare(interpreter: Interpreter, algorithm: str, seconds: float, folder: Pa
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ppl", nargs="*", default=list(ppls.REGISTRY))
-    parser.add_argument("--algorithm", nargs="*")
+    parser.add_argument("--algorithm", nargs="*", default=["advi", "hmc", "nuts"])
     parser.add_argument("--seconds", type=float, default=40, help="the least time to spend on a cell")
     options = parser.parse_args()
     print("| PPL | algorithm | rounds | adapter (s) | script (s) | ratio |\n|---|---|--:|--:|--:|--:|")
@@ -98,7 +100,7 @@ def main() -> int:
             interpreter = interpreters.find(ppls.get(name))
             if interpreter is None:
                 raise SystemExit(interpreters.missing(name))
-            for algorithm in options.algorithm or interpreter.ppl.algorithms:
+            for algorithm in sorted({*options.algorithm} & {*interpreter.ppl.algorithms}):
                 rounds = compare(interpreter, algorithm, options.seconds, Path(folder))
                 adapter, script = np.median(rounds, axis=0)
                 ratio = np.median(rounds[:, 0] / rounds[:, 1])

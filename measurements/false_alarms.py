@@ -1,74 +1,109 @@
-"""How often do the default thresholds fail a healthy cell?
+"""How often do the default thresholds fail healthy cells, and how often do they catch spoilt ones?
 
-    python -m measurements.false_alarms --seeds 50
+    python -m measurements.false_alarms --seeds 50 [--tier full] [--instance NAME ...] [--spoil]
 
-Seed N here gives the chains of `pytest benchmarks/ --ppl-seed N`. One child serves all seeds.
+Seed N here gives the chains of `pytest benchmarks/ --ppl-seed N`. One child serves all of a cell's seeds.
 """
 
 import argparse
 import tempfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import pplbench
+from fixtures.instances import CASES
 from pplbench import ppls
 from pplbench.core.cell import Cell
 from pplbench.core.fit import Fit
 from pplbench.core.result import Result
 from pplbench.core.settings import TIERS, Settings
-from pplbench.core.split import Split
+from pplbench.core.split import Array
 from pplbench.gates import quality
 from pplbench.gates.thresholds import Thresholds
 from pplbench.runner import fitting, interpreters
-from pplbench.workflow.cell import Bench, task_for
+from pplbench.workflow.cell import Bench
+from pplbench.workflow.tasks import task_for
 
-WATCHED = ("rhat_max", "ess_bulk_min", "ess_tail_min", "divergence_rate", "pll", "pll_per_point")
+WATCHED = ("rhat_max", "ess_bulk_min", "ess_tail_min", "divergence_rate", "pll", "accuracy_sds")
+# Each takes one parameter's draws, and their mean and sd.
+SPOILERS: dict[str, Callable[[Array, Array, Array], Array]] = {
+    "shrunk by 5%": lambda draws, mean, _sd: mean + 0.95 * (draws - mean),
+    "shifted by 0.15 sd": lambda draws, _mean, sd: draws + 0.15 * sd,
+}
 
 
-def results(cell: Cell, split: Split, settings: Settings, tier: str, seeds: range) -> Iterator[Result]:
+def spoilt(fit: Fit, spoiler: Callable[[Array, Array, Array], Array]) -> Fit:
+    draws = {name: spoiler(x, x.mean(axis=(0, 1)), x.std(axis=(0, 1))) for name, x in fit.draws.items()}
+    chains = [
+        replace(chain, draws={name: x[i] for name, x in draws.items()}) for i, chain in enumerate(fit.chains)
+    ]
+    return replace(fit, chains=tuple(chains))
+
+
+def results(cell: Cell, tier: str, seeds: range, spoil: bool) -> Iterator[tuple[int, str, Result]]:
     interpreter = interpreters.find(ppls.get(cell.ppl))
     if interpreter is None:
         raise SystemExit(interpreters.missing(cell.ppl))
-    task, bench = task_for(interpreter.ppl, split, settings), Bench(tier)
+    case, bench = CASES[cell.instance], Bench(tier)
+    split = case.make(pplbench.get_model(cell.model)).split()
+    task = task_for(
+        interpreter.ppl, split, Settings.of(cell.algorithm, tier, case.settings.get(cell.algorithm, {}))
+    )
     with tempfile.TemporaryDirectory() as folder:
         conditions = fitting.Conditions(Path(folder), timeout_s=float("inf"), keep_builds=True)
-        with fitting.launch(interpreter, task, conditions, core=None) as launched:
+        with fitting.launch(interpreter, task, conditions) as launched:
+            launched.compile()
             for seed in seeds:
-                seeded = replace(task, settings=replace(settings, seed=seed))
-                chains = tuple(map(launched.chain, seeded.settings.chain_seeds()))
-                fit = Fit(chains, 0, None, "kept", 0, None, {}, interpreter.source, None)
-                yield bench.score(cell, split, seeded, fit)
+                fit = launched.fit(replace(task.settings, seed=seed).chain_seeds())
+                yield seed, "healthy", bench.score(cell, split, task, fit)
+                for name, spoiler in SPOILERS.items() if spoil else ():
+                    yield seed, name, bench.score(cell, split, task, spoilt(fit, spoiler))
+
+
+def alarms(cell: Cell, tier: str, seeds: range, spoil: bool) -> set[int]:
+    """Print a cell's figures, and return the seeds on which it failed though healthy."""
+    failed, caught, seen = set(), Counter[str](), []
+    for seed, kind, result in results(cell, tier, seeds, spoil):
+        failures = quality.judge(result, Thresholds())
+        if kind != "healthy":
+            caught[kind] += bool(failures)
+            continue
+        for failure in failures:
+            failed.add(seed)
+            print(f"  seed {seed}: {failure.message}", flush=True)
+        seen.append([result.metrics[name] for name in WATCHED])
+    print(f"{cell.name}: passed {len(seeds) - len(failed)} of {len(seeds)}")
+    for name, values in zip(WATCHED, np.array(seen, dtype=float).T, strict=True):
+        if not np.isnan(values).all():
+            print(f"  {name}: {values.min():.5g} to {values.max():.5g}", flush=True)
+    for kind, count in caught.items():
+        print(f"  {kind}: caught on {count} of {len(seeds)}", flush=True)
+    return failed
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ppl", default="numpyro")
-    parser.add_argument("--algorithm", nargs="*")
+    parser.add_argument("--instance", nargs="*", choices=CASES, default=["gp_regression"])
+    parser.add_argument("--algorithm", nargs="*", default=["nuts"])
     parser.add_argument("--tier", choices=TIERS, default="quick")
-    parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--spoil", action="store_true", help="also judge the draws shrunk, and shifted")
     options = parser.parse_args()
-    split = pplbench.get_model("gp_regression").published().split()
-    seeds, alarms = range(options.first, options.first + options.seeds), 0
-    for algorithm in options.algorithm or ppls.get(options.ppl).algorithms:
-        cell, seen, passed = Cell(split.model, options.ppl, algorithm), [], 0
-        for result in results(cell, split, Settings.of(algorithm, options.tier, {}), options.tier, seeds):
-            failures = quality.judge(result, Thresholds())
-            for failure in failures:
-                print(f"  seed {result.settings.seed}: {failure.message}", flush=True)
-            passed += not failures
-            seen.append([result.metrics[name] for name in WATCHED])
-        print(f"{cell.name}: passed {passed} of {len(seeds)}")
-        for name, values in zip(WATCHED, np.array(seen, dtype=float).T, strict=True):
-            if not np.isnan(values).all():
-                print(
-                    f"  {name}: {values.min():.5g} to {values.max():.5g}, sd {values.std():.3g}", flush=True
-                )
-        alarms += len(seeds) - passed
-    return int(alarms > 0)
+    failed: set[int] = set()
+    with threadpool_limits(1):
+        for instance, algorithm in product(options.instance, options.algorithm):
+            failed |= alarms(
+                Cell(instance, options.ppl, algorithm), options.tier, range(options.seeds), options.spoil
+            )
+    print(f"whole runs that failed: {len(failed)} of {options.seeds}")
+    return int(bool(failed))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The timing table of a full-tier record, and each MCMC cell's distance from the exact posterior.
+"""The table of a full-tier record, with each MCMC cell's largest distance from the reference.
 
 pytest benchmarks/ --ppl-tier full --benchmark-json full.json
 python -m measurements.full_tier full.json
@@ -11,22 +11,23 @@ from pathlib import Path
 from pplbench.record import schema
 
 
-def largest_error(cell: schema.Entry) -> float:
-    """Over every mean and sd, in Monte Carlo standard errors."""
+def largest_z(cell: schema.Entry) -> float:
+    """Over every mean and sd, in the cell's own Monte Carlo errors."""
     return max(
-        abs(cell["posterior"][name][moment] - exact[moment]) / cell["posterior"][name][f"{moment}_se"]
-        for name, exact in cell["reference"]["posterior"].items()
+        abs(cell["posterior"][name][moment] - right[moment])
+        / (cell["posterior"][name][f"{moment}_se"] or float("inf"))
+        for name, right in cell["reference"]["posterior"].items()
         for moment in ("mean", "sd")
     )
 
 
 def main(path: str) -> None:
-    print("| cell | compile (s) | run (s) | ESS/s | largest error | verdict |\n|---|--:|--:|--:|--:|---|")
+    print("| cell | compile (s) | run (s) | ESS/s | largest z | error (sds) | verdict |")
+    print("|---|--:|--:|--:|--:|--:|---|")
     for cell in schema.entries(json.loads(Path(path).read_text())["benchmarks"]):
-        mcmc = f"{cell['ess_per_s']:.3g} | {largest_error(cell):.1f}" if cell["ess_per_s"] else "|"
-        print(
-            f"| {cell['cell']} | {cell['compile_s']:.1f} | {cell['run_s']:.3g} | {mcmc} | {cell['outcome']} |"
-        )
+        mcmc = f"{cell['ess_per_s']:.1f} | {largest_z(cell):.1f}" if cell["ess_per_s"] else "|"
+        figures = f"{cell['compile_s']:.1f} | {cell['run_s']:.3g} | {mcmc} | {cell['accuracy_sds']:.2f}"
+        print(f"| {cell['cell']} | {figures} | {cell['outcome']} |")
 
 
 if __name__ == "__main__":

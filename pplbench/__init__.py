@@ -5,13 +5,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pplbench.core.case import Case
 from pplbench.core.version import VERSION
 
 if TYPE_CHECKING:
     from pplbench.models.base import Model
 
 __version__ = VERSION
-__all__ = ["get_model"]
+__all__ = ["Case", "get_model"]
 
 
 def get_model(name: str) -> Model:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -16,6 +17,7 @@ from pplbench.runner import interpreters, managed
 from pplbench.workflow import scaffold
 
 INTERRUPTED = 130
+VERIFY_TIMEOUT_S = 900
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -45,6 +47,16 @@ def _parser() -> argparse.ArgumentParser:
     commands.add_parser("list", help="show models, PPLs, versions and what is missing").set_defaults(
         run=_list
     )
+
+    verify = commands.add_parser("verify", help="check that each PPL's programs are the models")
+    verify.add_argument(
+        "--ppl", metavar="NAME[,NAME]", help="fail if one is missing (default: those installed)"
+    )
+    verify.add_argument("--ppl-model", metavar="NAME[,NAME]", help="default: all")
+    verify.add_argument(
+        "--ppl-python", metavar="PPL=PATH", action="append", default=[], help="use this interpreter"
+    )
+    verify.set_defaults(run=_verify)
 
     init = commands.add_parser("init", help="put the benchmark suite into a folder")
     init.add_argument("folder", type=Path, metavar="DIR")
@@ -92,6 +104,36 @@ def _list(_options: argparse.Namespace) -> int:
             if algorithm not in ppl.algorithms:
                 print(f"    no {algorithm}: {ppl.why_not_offered(algorithm)}")
     return 0
+
+
+def _verify(options: argparse.Namespace) -> int:
+    from pplbench.runner.fitting import Conditions
+    from pplbench.workflow import verify
+
+    chosen = [ppls.get(name) for name in (options.ppl.split(",") if options.ppl else ppls.REGISTRY)]
+    names = [
+        models.get(name).name
+        for name in (options.ppl_model.split(",") if options.ppl_model else models.NAMES)
+    ]
+    given = dict(interpreters.parse_given(entry, Path.cwd()) for entry in options.ppl_python)
+    passed = failed = 0
+    with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
+        conditions = Conditions(Path(folder), VERIFY_TIMEOUT_S, keep_builds=True)
+        for ppl in chosen:
+            if (interpreter := interpreters.find(ppl, given.get(ppl.name))) is None:
+                print(interpreters.missing(ppl.name))
+                failed += bool(options.ppl)
+                continue
+            _say(ppl.name, interpreter.summary())
+            for model in names:
+                if not ppl.program(model).is_file():
+                    _say(f"  {model}", "no program")
+                    continue
+                problem = verify.mismatch(interpreter, model, conditions)
+                _say(f"  {model}", f"FAILED: {problem}" if problem else "same model")
+                passed, failed = passed + (not problem), failed + bool(problem)
+    print(f"{passed} verified, {failed} failed")
+    return int(failed > 0 or passed == 0)
 
 
 def _init(options: argparse.Namespace) -> int:

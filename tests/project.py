@@ -23,6 +23,12 @@ def pytest_configure(config):
     if os.environ["FAULTS"]:
         faulty.replace_registry(config)
 """
+ONLY_THE_GP = """
+import os
+
+if os.environ["FAULTS"]:
+    CASES = {"gp_regression": CASES["gp_regression"]}
+"""
 
 
 def read_strict_json(path):
@@ -59,11 +65,11 @@ class Run:
     def cells(self):
         return {entry["extra_info"]["cell"]: entry["extra_info"] for entry in self.record["benchmarks"]}
 
-    def cell(self, ppl, algorithm="nuts"):
-        return self.cells[f"gp_regression/{ppl}/{algorithm}"]
+    def cell(self, ppl, algorithm="nuts", instance="gp_regression"):
+        return self.cells[f"{instance}/{ppl}/{algorithm}"]
 
-    def case(self, ppl, algorithm="nuts"):
-        return self.junit[f"test_inference[gp_regression-{ppl}-{algorithm}]"]
+    def case(self, ppl, algorithm="nuts", instance="gp_regression"):
+        return self.junit[f"test_inference[{instance}-{ppl}-{algorithm}]"]
 
     def row(self, ppl, algorithm="nuts"):
         [row] = [line for line in self.output.splitlines() if line.split()[:2] == [ppl, algorithm]]
@@ -75,6 +81,7 @@ class Project:
         self.folder, self._exact_file = folder, exact_file
         copy_suite(folder)
         self.write("conftest.py", CONFTEST)
+        self.write("fixtures/instances.py", ONLY_THE_GP)
         self.write("pytest.ini", "[pytest]\naddopts = --strict-markers\n")
 
     def write(self, name, text):

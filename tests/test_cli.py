@@ -71,7 +71,9 @@ def test_a_built_wheel_works_in_an_empty_folder(tmp_path, real):
     run(uv.find_uv_bin(), "pip", "install", "--python", scripts / "python", *tmp_path.glob("*.whl"))
     run(scripts / "pplbench", "init", ".")
     assert suite_files(folder) == suite_files(ROOT)
-    bench = [scripts / "pytest", "benchmarks/", "--ppl", "numpyro", "--ppl-algorithm", "hmc"]
+    bench = [scripts / "pytest", "benchmarks/", "--ppl", "numpyro", "--ppl-model", "logistic_regression"]
     bench.append(f"--ppl-python=numpyro={real('numpyro').python}")
     run(*bench, "--benchmark-save=base")
-    assert "(+0.00)  passed" in run(*bench, "--benchmark-compare")
+    compared = run(*bench, "--benchmark-compare")
+    assert "(+0.00)  passed" in compared
+    assert "accuracy was not checked" not in compared  # the wheel holds the references

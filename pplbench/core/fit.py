@@ -29,6 +29,7 @@ class Fit:
     chains: tuple[Chain, ...]
     import_s: float
     compile_s: float | None
+    verify_s: float
     build: Literal["cold", "shared", "kept"]  # made by this cell, by this run, or by an earlier run
     peak_rss_mb: float
     build_peak_rss_mb: float | None

@@ -19,6 +19,7 @@ class Metric:
 METRICS = {
     "import_s": Metric("import", "s", "lower", ".2f"),
     "compile_s": Metric("compile", "s", "lower", ".2f"),
+    "verify_s": Metric("equivalence check", "s", "lower", ".2f"),
     "run_s": Metric("run", "s", "lower", ".3f"),
     "peak_rss_mb": Metric("peak memory", "MB", "lower", ".0f"),
     "build_peak_rss_mb": Metric("peak memory of the build", "MB", "lower", ".0f"),
@@ -26,6 +27,7 @@ METRICS = {
     "s_per_gradient": Metric("time per gradient", "s", "lower", ".3g"),
     "pll": Metric("PLL", "nats", "higher", ".2f", ratio=False),
     "pll_per_point": Metric("PLL per point", "nats", "higher", ".4f", ratio=False),
+    "accuracy_sds": Metric("error", "reference sds", "lower", ".2f", ratio=False),
     "rhat_max": Metric("r-hat", "", "lower", ".3f", ratio=False),
     "ess_bulk_min": Metric("bulk ESS", "draws", "higher", ".0f"),
     "ess_tail_min": Metric("tail ESS", "draws", "higher", ".0f"),

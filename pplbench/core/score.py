@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class Estimate(NamedTuple):
@@ -10,11 +10,23 @@ class Estimate(NamedTuple):
     se: float | None = None
 
 
+class Deviation(NamedTuple):
+    """How far one of a fit's moments lies from the reference's."""
+
+    moment: Literal["mean", "sd", "spread"]  # the spread is that of all parameters together
+    scalar: str
+    value: float
+    reference: float
+    z: float  # in standard errors
+    ess: float  # of the series that the error was estimated from
+
+
 @dataclass(frozen=True)
 class Score:
     estimates: Mapping[str, Estimate]  # one for each row of the metric table
     posterior: Mapping[str, Mapping[str, Any]]
     pll_curve: Mapping[str, Any] | None
+    deviations: tuple[Deviation, ...] = ()
 
     @property
     def metrics(self) -> dict[str, float | None]:

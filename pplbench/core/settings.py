@@ -15,17 +15,22 @@ TIERS = ("quick", "full")
 _COMMON = ("seed", "chains", "draws", "init_radius")
 _USED_BY = {
     "advi": (*_COMMON, "iterations", "elbo_samples", "learning_rate"),
+    "advi_fullrank": (*_COMMON, "iterations", "elbo_samples", "learning_rate"),
+    "gibbs": ("seed", "chains", "draws", "warmup"),
     "hmc": (*_COMMON, "warmup", "step_size", "leapfrog_steps"),
     "nuts": (*_COMMON, "warmup", "step_size", "max_depth", "target_accept"),
 }
 ALGORITHMS = tuple(_USED_BY)
+GRADIENT_ALGORITHMS = tuple(name for name in ALGORITHMS if name != "gibbs")  # for continuous parameters
 
 _QUICK: dict[str, dict[str, Any]] = {
     "advi": {"draws": 500},
+    "advi_fullrank": {"draws": 500},
+    "gibbs": {"warmup": 500, "draws": 500},
     "hmc": {"warmup": 500, "draws": 500, "step_size": 0.05, "leapfrog_steps": 20},
     "nuts": {"warmup": 500, "draws": 500},
 }
-_FULL: dict[str, dict[str, Any]] = {"advi": {}, "hmc": {"step_size": 0.01}, "nuts": {}}
+_FULL: dict[str, dict[str, Any]] = {"hmc": {"step_size": 0.01}}
 
 _CHECKS: dict[str, Callable[[str, object], float]] = {
     "seed": partial(checks.whole_number, minimum=0),
@@ -64,7 +69,7 @@ class Settings:
         """The tier's settings for an algorithm, with the user's checked overrides."""
         require_known("algorithm", algorithm, ALGORITHMS)
         require_known("tier", tier, TIERS)
-        values = dict((_QUICK if tier == "quick" else _FULL)[algorithm])
+        values = dict((_QUICK if tier == "quick" else _FULL).get(algorithm, {}))
         for name, value in overrides.items():
             require_known(f"{algorithm} setting", name, _USED_BY[algorithm])
             values[name] = _CHECKS[name](name, value)
@@ -72,7 +77,7 @@ class Settings:
 
     @property
     def variational(self) -> bool:
-        return self.algorithm == "advi"
+        return self.algorithm in ("advi", "advi_fullrank")
 
     @property
     def path_length(self) -> float:

@@ -18,11 +18,17 @@ class Split:
     """A model's training and test data. It knows no PPL."""
 
     model: str
-    priors: Mapping[str, float]  # the constants that the programs read beside the data
+    priors: Mapping[str, Any]  # the constants that the programs read beside the data
     train: Arrays = field(repr=False)
     test: Arrays | None = field(repr=False)
     origin: Mapping[str, Any]  # how to make the split again
     truth: Arrays | None = field(default=None, repr=False)
+
+    @property
+    def held_out(self) -> Arrays:
+        """The test set, for code that is reached only when there is one."""
+        assert self.test is not None
+        return self.test
 
     @property
     def data_hash(self) -> str:

@@ -14,33 +14,42 @@ from pplbench.core.reference import Estimator
 from pplbench.core.result import Result
 from pplbench.core.split import Arrays
 from pplbench.core.verdict import Failure
+from pplbench.gates import accuracy
 from pplbench.gates.thresholds import Thresholds
+
+INTEGRITY = ("non_finite_draws", "constant_chains", "duplicate_chains")
+ROUNDING = 1e-9  # the spread of a PLL that every draw agrees on
 
 
 def judge(result: Result, thresholds: Thresholds) -> list[Failure]:
     return [
-        *integrity(result.draws),
-        *convergence(result, thresholds),
+        *integrity(result.draws, result.discrete),
+        *convergence(result.metrics, thresholds, result.settings.chains),
+        *accuracy.moments(result.score.deviations, thresholds.accuracy_p_min),
         *prediction(result, thresholds),
     ]
 
 
-def integrity(draws: Arrays) -> Iterator[Failure]:
+def integrity(draws: Arrays, discrete: bool) -> Iterator[Failure]:
     """Faults that r-hat and ESS reward: copies of a chain have an r-hat of 1, a constant one a full ESS."""
     names, scalars = flatten(draws)
     if len(bad := np.argwhere(~np.isfinite(scalars))):
         scalar, chain, _ = bad[0]
         yield from within("non_finite_draws", len(bad), 0, 0, f" ({names[scalar]}, in chain {chain + 1})")
-    if stuck := np.argwhere((scalars == scalars[..., :1]).all(axis=2)).tolist():
+    constant = (scalars == scalars[..., :1]).all(axis=2)
+    # A discrete parameter that is certain rightly never moves.
+    if not discrete and (stuck := np.argwhere(constant).tolist()):
         count, (scalar, chain) = len({chain for _, chain in stuck}), stuck[0]
         yield from within("constant_chains", count, 0, 0, f" ({names[scalar]}, in chain {chain + 1})")
-    pairs = combinations(range(scalars.shape[1]), 2)
+    pairs = combinations(np.flatnonzero(~constant.all(axis=0)), 2)
     if same := [(a, b) for a, b in pairs if np.array_equal(scalars[:, a], scalars[:, b])]:
         count, (first, second) = len({copy for _, copy in same}), same[0]
         yield from within("duplicate_chains", count, 0, 0, f" (chains {first + 1} and {second + 1})")
 
 
-def convergence(result: Result, thresholds: Thresholds) -> Iterator[Failure]:
+def convergence(
+    metrics: Mapping[str, float | None], thresholds: Thresholds, chains: int
+) -> Iterator[Failure]:
     limits = {
         "rhat_max": thresholds.rhat_max,
         "ess_bulk_min": thresholds.ess_bulk_min,
@@ -48,10 +57,10 @@ def convergence(result: Result, thresholds: Thresholds) -> Iterator[Failure]:
         "divergence_rate": thresholds.divergence_rate_max,
     }
     for name, limit in limits.items():
-        value = result.metrics[name]
+        value = metrics[name]
         if value is not None and limit is not None:
             low, high = (-math.inf, limit) if METRICS[name].better == "lower" else (limit, math.inf)
-            alone = name == "rhat_max" and result.settings.chains == 1
+            alone = name == "rhat_max" and chains == 1
             yield from within(name, value, low, high, " (r-hat needs two chains or more)" if alone else "")
 
 
@@ -84,8 +93,8 @@ def spread(estimator: Estimator, draws: float) -> tuple[float, float]:
     """The mean and sd of the estimate from so many perfect draws. Past the table, its last entry holds."""
     log_sizes = np.log(estimator.sizes)
     mean = np.interp(math.log(draws), log_sizes, estimator.means)
-    sd = np.exp(np.interp(math.log(draws), log_sizes, np.log(estimator.sds)))
-    return float(mean), float(sd)
+    sd = np.exp(np.interp(math.log(draws), log_sizes, np.log(np.maximum(estimator.sds, ROUNDING))))
+    return float(mean), float(np.hypot(sd, estimator.se))
 
 
 def _effective_draws(metrics: Mapping[str, float | None], draws: int) -> float:

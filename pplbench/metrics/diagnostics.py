@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,18 @@ def error_over_chains(values: Array) -> float | None:
     return float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None
 
 
-def summarise(series: Array, variational: bool) -> dict[str, Any]:
+def summarise(names: Sequence[str], scalars: Array, variational: bool) -> dict[str, dict[str, Any]]:
+    quantiles = np.quantile(scalars.reshape(len(scalars), -1), QUANTILES, axis=1).T.tolist()
+    return {
+        name: {
+            **moments(series, variational),
+            "quantiles": dict(zip(map(str, QUANTILES), values, strict=True)),
+        }
+        for name, series, values in zip(names, scalars, quantiles, strict=True)
+    }
+
+
+def moments(series: Array, variational: bool = False) -> dict[str, Any]:
     mean, sd = series.mean(), series.std(ddof=1)
     # Antithetic chains know the mean far better than the spread, so the squares get their own ESS.
     variance_error = mean_error((series - mean) ** 2, variational)
@@ -66,6 +77,5 @@ def summarise(series: Array, variational: bool) -> dict[str, Any]:
         "mean": float(mean),
         "sd": float(sd),
         "mean_se": mean_error(series, variational),
-        "sd_se": None if variance_error is None else float(variance_error / (2 * sd)),
-        "quantiles": dict(zip(map(str, QUANTILES), np.quantile(series, QUANTILES).tolist(), strict=True)),
+        "sd_se": variance_error and float(variance_error / (2 * sd)),
     }

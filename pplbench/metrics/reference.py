@@ -2,44 +2,120 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+
 import numpy as np
 
-from pplbench.core.draws import flatten
-from pplbench.core.reference import Estimator, LogLikelihood, Reference, WeightedPoints
-from pplbench.core.split import Array
+from pplbench.core.draws import flatten, pool
+from pplbench.core.reference import Estimator, ExactPosterior, LogLikelihood, Reference, Spread
+from pplbench.core.score import Estimate
+from pplbench.core.split import Array, Arrays
+from pplbench.metrics import accuracy, diagnostics, predictive
 
 SIZES = (10, 30, 100, 300, 1000, 3000)
 REPLICATES = 200
+POINTWISE_DRAWS = 2000  # of a long run, for the spread of PLL per point; each costs a row of test points
 
 
-def summarise(posterior: WeightedPoints) -> Reference:
-    names, scalars = flatten({name: values[None] for name, values in posterior.points.items()})
-    means = scalars[:, 0] @ posterior.weights
-    sds = np.sqrt((scalars[:, 0] - means[:, None]) ** 2 @ posterior.weights)
-    moments = {name: {"mean": float(m), "sd": float(s)} for name, m, s in zip(names, means, sds, strict=True)}
-    predictive = {} if posterior.test is None else _estimators(posterior.test, posterior.weights)
-    return Reference(posterior.method, moments, predictive)
+def from_exact(exact: ExactPosterior) -> Reference:
+    names, scalars = _flatten_points(exact.points)
+    weights = exact.weights
+    if exact.means is None or exact.sds is None:
+        means = scalars @ weights
+        sds = np.sqrt((scalars - means[:, None]) ** 2 @ weights)
+    else:
+        means, sds = (
+            np.concatenate([np.ravel(each[name]) for name in exact.points])
+            for each in (exact.means, exact.sds)
+        )
+    moments = [
+        {"mean": m, "sd": s, "mean_se": 0.0, "sd_se": 0.0}
+        for m, s in zip(means.tolist(), sds.tolist(), strict=True)
+    ]
+    drawn = exact.means is not None  # a grid has no Monte Carlo error
+
+    def error(distances: Array) -> float:
+        return float(distances.std() / np.sqrt(len(distances))) if drawn else 0.0
+
+    estimators = {}
+    if exact.test is not None:
+        for name, logs in (("pll", exact.test.joint[:, None]), ("pll_per_point", exact.test.pointwise)):
+            estimators[name] = _estimator(logs, weights, Estimate(exact.predictive.get(name)))
+    return _reference(
+        exact.method, dict(zip(names, moments, strict=True)), scalars, weights, error, estimators
+    )
 
 
-def _estimators(test: LogLikelihood, weights: Array) -> dict[str, Estimator]:
-    # One sample of each size is the start of the next, which makes the spread smooth in the size.
+def from_chains(
+    method: str, draws: Arrays, log_likelihood: Callable[[Arrays], LogLikelihood] | None
+) -> Reference:
+    names, scalars = flatten(draws)
+    moments = {name: diagnostics.moments(series) for name, series in zip(names, scalars, strict=True)}
+    count = scalars[0].size
+
+    def error(distances: Array) -> float:
+        return float(diagnostics.moments(distances.reshape(scalars.shape[1:]))["mean_se"])
+
+    estimators = {}
+    if log_likelihood is not None:
+        whole = predictive.predictive(draws, log_likelihood, variational=False)
+        step = max(count // POINTWISE_DRAWS, 1)
+        pointwise = log_likelihood({name: values[::step] for name, values in pool(draws).items()}).pointwise
+        estimators = {
+            "pll": _estimator(whole.joint.reshape(-1, 1), _equal(count), whole.pll),
+            "pll_per_point": _estimator(pointwise, _equal(len(pointwise)), whole.pll_per_point),
+        }
+    return _reference(method, moments, scalars.reshape(len(names), -1), _equal(count), error, estimators)
+
+
+def _equal(count: int) -> Array:
+    return np.full(count, 1 / count)
+
+
+def _flatten_points(points: Arrays) -> tuple[list[str], Array]:
+    names, scalars = flatten({name: values[None] for name, values in points.items()})
+    return names, scalars[:, 0]
+
+
+def _reference(
+    method: str,
+    moments: Mapping[str, dict[str, float]],
+    scalars: Array,
+    weights: Array,
+    error_of_mean: Callable[[Array], float],
+    estimators: Mapping[str, Estimator],
+) -> Reference:
+    """Add the shape of the posterior. `scalars` has shape (scalar, point)."""
+    if scalars.dtype.kind != "f":
+        return Reference(method, moments, None, estimators)
+    centred = scalars - (scalars @ weights)[:, None]
+    standard = centred / np.sqrt(centred**2 @ weights)[:, None]
+    for each, kurtosis in zip(moments.values(), standard**4 @ weights, strict=True):
+        each["kurtosis"] = float(kurtosis)
+    correlations = [row[:i].tolist() for i, row in enumerate(((standard * weights) @ standard.T).round(2))]
+    distances = accuracy.squared_distances(scalars, list(moments.values()), correlations)
+    mean = float(distances @ weights)
+    spread = Spread(
+        correlations, mean, error_of_mean(distances), float(np.sqrt((distances - mean) ** 2 @ weights))
+    )
+    return Reference(method, moments, spread, estimators)
+
+
+def _estimator(logs: Array, weights: Array, best: Estimate) -> Estimator:
+    """Of the mean over columns of log E[exp(column)], by repeating the estimate on perfect draws.
+
+    `best` is the value itself, where it is known better than these points give it.
+    """
+    # The sample of one size is the start of the next, which makes the spread smooth in the size.
     picks = np.random.default_rng(0).choice(len(weights), (REPLICATES, SIZES[-1]), p=weights)
-    return {
-        "pll": _estimator(test.joint[:, None], weights, picks),
-        "pll_per_point": _estimator(test.pointwise, weights, picks),
-    }
-
-
-def _estimator(logs: Array, weights: Array, picks: Array) -> Estimator:
-    """Of the mean over columns of log E[exp(column)], by repeating the estimate on perfect draws."""
-    exact, estimates = 0.0, np.zeros((REPLICATES, len(SIZES)))
-    starts = [0, *SIZES[:-1]]
+    own, shortfalls, starts = 0.0, np.zeros((REPLICATES, len(SIZES))), [0, *SIZES[:-1]]
     for column in logs.T:
         peak = (column + np.log(weights)).max()
         relative = np.exp(np.clip(column - peak, -700, 700))
-        exact += peak + np.log(weights @ relative)
-        estimates += peak + np.log(np.add.reduceat(relative[picks], starts, axis=1).cumsum(axis=1) / SIZES)
-    estimates /= logs.shape[1]
-    return Estimator(
-        float(exact / logs.shape[1]), SIZES, estimates.mean(0).tolist(), estimates.std(0, ddof=1).tolist()
-    )
+        whole = np.log(weights @ relative)
+        own += (peak + whole) / logs.shape[1]
+        sampled = np.log(np.add.reduceat(relative[picks], starts, axis=1).cumsum(axis=1) / SIZES)
+        shortfalls += (sampled - whole) / logs.shape[1]
+    value = float(own) if best.value is None else best.value
+    means, sds = value + shortfalls.mean(axis=0), shortfalls.std(axis=0, ddof=1)
+    return Estimator(value, best.se or 0.0, SIZES, means.tolist(), sds.tolist())

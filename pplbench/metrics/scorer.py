@@ -9,25 +9,28 @@ import numpy as np
 from pplbench.core.draws import flatten
 from pplbench.core.fit import Fit
 from pplbench.core.metric_table import METRICS
-from pplbench.core.reference import LogLikelihood
+from pplbench.core.reference import LogLikelihood, Reference
 from pplbench.core.score import Estimate, Score
 from pplbench.core.split import Array, Arrays
-from pplbench.metrics import diagnostics, predictive
+from pplbench.metrics import accuracy, diagnostics, predictive
 from pplbench.metrics.diagnostics import error_over_chains
 
 
-def score(fit: Fit, log_likelihood: Callable[[Arrays], LogLikelihood] | None, variational: bool) -> Score:
-    """`log_likelihood` evaluates the test set, if there is one. Broken draws give NaN, never an exception."""
+def score(
+    fit: Fit,
+    log_likelihood: Callable[[Arrays], LogLikelihood] | None,
+    variational: bool,
+    reference: Reference | None = None,
+) -> Score:
+    """`log_likelihood` evaluates the test set, if any. Broken draws give NaN, never an exception."""
     names, scalars = flatten(fit.draws)
     estimates = {**dict.fromkeys(METRICS, Estimate(None)), **_costs(fit)}
-    pll_curve = None
+    finite, pll_curve = np.isfinite(scalars).all(), None
     with np.errstate(all="ignore"):
-        posterior = {
-            name: diagnostics.summarise(x, variational) for name, x in zip(names, scalars, strict=True)
-        }
+        posterior = diagnostics.summarise(names, scalars, variational)
         if not variational:
             estimates |= _convergence(fit, scalars)
-        if log_likelihood and not np.isfinite(scalars).all():
+        if log_likelihood and not finite:
             estimates |= dict.fromkeys(("pll", "pll_per_point"), Estimate(np.nan))
         elif log_likelihood:
             predicted = predictive.predictive(fit.draws, log_likelihood, variational)
@@ -35,7 +38,11 @@ def score(fit: Fit, log_likelihood: Callable[[Arrays], LogLikelihood] | None, va
             pll_curve = predictive.curve(predicted.joint)
             if not variational:
                 estimates["ess_likelihood"] = diagnostics.ess_bulk_min(predicted.joint[None])
-    return Score(estimates, posterior, pll_curve)
+        if reference is None:
+            return Score(estimates, posterior, pll_curve)
+        estimates["accuracy_sds"] = accuracy.largest_error(posterior, reference)
+        deviations = accuracy.deviations(scalars, posterior, reference) if finite and not variational else ()
+    return Score(estimates, posterior, pll_curve, tuple(deviations))
 
 
 def _costs(fit: Fit) -> dict[str, Estimate]:
@@ -43,6 +50,7 @@ def _costs(fit: Fit) -> dict[str, Estimate]:
     return {
         "import_s": Estimate(fit.import_s),
         "compile_s": Estimate(fit.compile_s),
+        "verify_s": Estimate(fit.verify_s),
         "peak_rss_mb": Estimate(fit.peak_rss_mb),
         "build_peak_rss_mb": Estimate(fit.build_peak_rss_mb),
         "run_s": Estimate(float(seconds.mean()), error_over_chains(seconds)),
@@ -53,6 +61,10 @@ def _costs(fit: Fit) -> dict[str, Estimate]:
 
 def _convergence(fit: Fit, scalars: Array) -> dict[str, Estimate]:
     seconds, gradients = _per_chain(fit)
+    if scalars.dtype.kind != "f":  # a discrete parameter that never moves has no r-hat
+        scalars = scalars[np.ptp(scalars, axis=(1, 2)) > 0]
+        if not len(scalars):
+            return {}
     ess = diagnostics.ess_bulk_min(scalars)
     estimates = {
         "rhat_max": diagnostics.rhat_max(scalars),

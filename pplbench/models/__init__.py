@@ -10,7 +10,15 @@ from pplbench.core.errors import require_known
 if TYPE_CHECKING:
     from pplbench.models.base import Model
 
-NAMES = ("gp_regression",)
+NAMES = (
+    "gp_regression",
+    "eight_schools",
+    "logistic_regression",
+    "robust_regression",
+    "n_schools",
+    "crowd_sourced_annotation",
+    "noisy_or_topic",
+)
 
 
 def get(name: str) -> Model:

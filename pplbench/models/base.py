@@ -8,31 +8,37 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.special import softmax
 
 from pplbench.core import checks
 from pplbench.core.errors import InputError
-from pplbench.core.reference import LogLikelihood, WeightedPoints
+from pplbench.core.parameter import Parameter
+from pplbench.core.reference import ExactPosterior, LogLikelihood
 from pplbench.core.split import Array, Arrays, Split
 from pplbench.models import inputs
 from pplbench.models.inputs import Argument, Column
 
+# NumPy never changes this generator's streams, so a seed gives the same data, and finds its reference.
+Random = np.random.RandomState
+
 
 class Model(ABC):
     name: ClassVar[str]
-    priors: ClassVar[Mapping[str, Argument]]  # constants that the programs read
-    design: ClassVar[Mapping[str, Argument]]  # arguments of the simulator alone
-    columns: ClassVar[Mapping[str, Column]]  # the data: one row an observation
+    priors: ClassVar[Mapping[str, Argument]] = {}  # constants that the programs read
+    design: ClassVar[Mapping[str, Argument]] = {}  # arguments of the simulator alone
+    columns: ClassVar[Mapping[str, Column]]
+    paired: ClassVar[bool] = False  # whether test row i observes the same unit as training row i
+    discrete: ClassVar[bool] = False
 
     @abstractmethod
-    def shapes(self, split: Split) -> dict[str, tuple[int, ...]]:
-        """The shape of each parameter."""
+    def parameters(self, split: Split) -> dict[str, Parameter]: ...
 
     @abstractmethod
-    def sizes(self, split: Split) -> dict[str, int]:
-        """The sizes of the training data, for programs that declare them."""
+    def derived(self, split: Split) -> dict[str, Any]:
+        """Sizes and tables that follow from the training data, so that no program need compute them."""
 
     @abstractmethod
-    def simulate(self, rng: np.random.Generator, arguments: Mapping[str, Any]) -> tuple[Arrays, Arrays]:
+    def simulate(self, rng: Random, arguments: Mapping[str, Any]) -> tuple[Arrays, Arrays]:
         """Draw parameters from the prior, then data given them."""
 
     @abstractmethod
@@ -43,8 +49,14 @@ class Model(ABC):
     def test_log_likelihood(self, draws: Arrays, split: Split) -> LogLikelihood:
         """log p(test | train, draw) for draws of shape (draw, ...)."""
 
-    def exact_posterior(self, split: Split) -> WeightedPoints | None:
-        """The posterior without sampling, where there is a way to it."""
+    def check(self, split: Split) -> None:
+        """Refuse data whose columns are each in order, but do not fit together."""
+        first = next(iter(self.columns))
+        if self.paired and split.test and len(split.test[first]) != len(split.train[first]):
+            raise InputError(f"{self.name}: test must have the same rows as train, each observed again")
+
+    def exact_posterior(self, split: Split) -> ExactPosterior | None:
+        """The posterior without MCMC, where there is a way to it."""
         return None
 
     def band(self, draws: Arrays, split: Split) -> dict[str, Any] | None:
@@ -55,17 +67,25 @@ class Model(ABC):
         """The instance that a published comparison used."""
         raise InputError(f"{self.name} has no published instance")
 
+    def start(self, rng: Random, split: Split, radius: float) -> dict[str, Array]:
+        """Where a chain starts, in every PPL."""
+        return self.random_point(rng, split, radius)
+
+    def random_point(self, rng: Random, split: Split, radius: float) -> dict[str, Array]:
+        """Uniform within `radius` of zero on the unconstrained scale."""
+        return {name: _random_value(rng, each, radius) for name, each in self.parameters(split).items()}
+
     def instantiate(self, seed: int, **arguments: float) -> Instance:
         """Draw true parameters from the prior, and observations given them."""
         seed = checks.whole_number("seed", seed, minimum=0)
         values = inputs.read_arguments(self.name, {**self.design, **self.priors}, arguments)
-        truth, data = self.simulate(np.random.default_rng(seed), values)
+        truth, data = self.simulate(Random(np.random.MT19937(seed)), values)
         return Instance(
             self,
             priors={name: values[name] for name in self.priors},
-            data={name: _portable(column) for name, column in data.items()},
+            data={name: _portable(data[name]) for name in self.columns},
             origin={"source": "simulated", "seed": seed, "arguments": values},
-            truth=truth,
+            truth={name: np.asarray(value) for name, value in truth.items()},
         )
 
     def split_from(
@@ -73,19 +93,21 @@ class Model(ABC):
     ) -> Split:
         """Check the user's own data. Without `test` there is no PLL."""
         values = inputs.read_arguments(self.name, self.priors, priors)
-        train_data = inputs.read_data("train", self.columns, train)
-        test_data = None if test is None else inputs.read_data("test", self.columns, test, like=train_data)
-        return Split(self.name, values, train_data, test_data, {"source": "given", "arguments": values})
+        train_data = inputs.read_data("train", self.columns, train, values)
+        test_data = None if test is None else inputs.read_data("test", self.columns, test, values, train_data)
+        split = Split(self.name, values, train_data, test_data, {"source": "given", "arguments": values})
+        self.check(split)
+        return split
 
     def program_data(self, split: Split) -> dict[str, Any]:
         """All that a program may read. The test set is not part of it."""
-        return {**self.sizes(split), **split.priors, **split.train}
+        return {**self.derived(split), **split.priors, **split.train}
 
 
 @dataclass(frozen=True, eq=False)
 class Instance:
     model: Model
-    priors: Mapping[str, float]
+    priors: Mapping[str, Any]
     data: Arrays = field(repr=False)
     origin: Mapping[str, Any]
     truth: Arrays | None = None
@@ -94,16 +116,34 @@ class Instance:
         """Give the first rows to training and the rest to testing. A fraction of 1 leaves no test set."""
         if train_fraction != 1:
             checks.fraction("train_fraction", train_fraction)
-        rows = len(next(iter(self.data.values())))
-        cut = round(rows * train_fraction)
+        if self.model.paired and train_fraction not in (0.5, 1):
+            raise InputError(f"{self.model.name} observes each unit twice, so train_fraction is 0.5 or 1")
+        by_row = {name: values for name, values in self.data.items() if not self.model.columns[name].shared}
+        rows = len(next(iter(by_row.values())))
+        cut = round(rows * (0.5 if self.model.paired else train_fraction))
         if cut == 0 or (cut == rows and train_fraction != 1):
             raise InputError(f"train_fraction={train_fraction} of {rows} rows leaves one side empty")
-        train = {name: column[:cut] for name, column in self.data.items()}
-        test = {name: column[cut:] for name, column in self.data.items()} if cut < rows else None
+        train = {**self.data, **{name: values[:cut] for name, values in by_row.items()}}
+        test = None if train_fraction == 1 else {name: values[cut:] for name, values in by_row.items()}
         origin = {**self.origin, "train_fraction": train_fraction}
         return Split(self.model.name, self.priors, train, test, origin, self.truth)
 
 
+def _random_value(rng: Random, parameter: Parameter, radius: float) -> Array:
+    free = np.asarray(rng.uniform(-radius, radius, parameter.shape))
+    match parameter.support:
+        case "real":
+            return free
+        case "positive":
+            return np.asarray(np.exp(free))
+        case "simplex":
+            return np.asarray(softmax(free, axis=-1))
+        case "binary":
+            return np.asarray(free > 0, dtype=np.int64)
+
+
 def _portable(column: Array) -> Array:
     """Drop the last digits, which differ between BLAS builds and would change the data's hash."""
-    return column.astype(np.float32).astype(np.float64) if column.dtype.kind == "f" else column
+    return (
+        column.astype(np.float32).astype(np.float64) if column.dtype.kind == "f" else column.astype(np.int64)
+    )

@@ -16,14 +16,15 @@ import numpy as np
 from scipy import linalg
 from scipy.spatial.distance import cdist
 
-from pplbench.core.reference import LogLikelihood, WeightedPoints
+from pplbench.core.parameter import Parameter
+from pplbench.core.reference import ExactPosterior, LogLikelihood
 from pplbench.core.split import Array, Arrays, Split
 from pplbench.models import quadrature
-from pplbench.models.base import Instance, Model
+from pplbench.models.base import Instance, Model, Random
+from pplbench.models.densities import LOG_2PI, log_normal
 from pplbench.models.inputs import Argument, Column, count, positive, read_arguments, real
 
 PARAMETERS = ("alpha", "rho", "sigma")
-LOG_2PI = float(np.log(2 * np.pi))
 BAND_POINTS = 121
 BAND_DRAWS = 100
 
@@ -41,14 +42,14 @@ class GPRegression(Model):
     }
     columns: ClassVar[Mapping[str, Column]] = {"x": Column(matrix=True), "y": Column()}
 
-    def shapes(self, split: Split) -> dict[str, tuple[int, ...]]:
-        return dict.fromkeys(PARAMETERS, ())
+    def parameters(self, split: Split) -> dict[str, Parameter]:
+        return dict.fromkeys(PARAMETERS, Parameter((), "positive"))
 
-    def sizes(self, split: Split) -> dict[str, int]:
+    def derived(self, split: Split) -> dict[str, Any]:
         n, d = split.train["x"].shape
         return {"n": n, "d": d}
 
-    def simulate(self, rng: np.random.Generator, arguments: Mapping[str, Any]) -> tuple[Arrays, Arrays]:
+    def simulate(self, rng: Random, arguments: Mapping[str, Any]) -> tuple[Arrays, Arrays]:
         truth = {name: np.exp(rng.normal(*_prior(arguments, name))) for name in PARAMETERS}
         x = rng.uniform(-3, 3, (arguments["n"], arguments["d"]))
         factor = np.linalg.cholesky(_covariance(_distances(x, x), **truth))
@@ -69,11 +70,11 @@ class GPRegression(Model):
         x, y = split.train["x"], split.train["y"]
         factor = np.linalg.cholesky(_covariance(_distances(x, x), **parameters))
         white = linalg.solve_triangular(factor, y, lower=True)
-        total = _normal(white, 0, 1).sum() - np.log(factor.diagonal()).sum()
+        total = log_normal(white, 0, 1).sum() - np.log(factor.diagonal()).sum()
         for name in PARAMETERS:
             log_value = np.log(parameters[name])
             loc, scale = _prior(split.priors, name)
-            total += _normal(log_value, loc, scale**2) - log_value
+            total += log_normal(log_value, loc, scale**2) - log_value
         return float(total)
 
     def test_log_likelihood(self, draws: Arrays, split: Split) -> LogLikelihood:
@@ -89,10 +90,10 @@ class GPRegression(Model):
             white, _ = linalg.lapack.dtrtrs(factor, y, lower=True)
             own = factor[n:, n:]
             joint[i] = -0.5 * (white[n:] @ white[n:] + len(own) * LOG_2PI) - np.log(own.diagonal()).sum()
-            pointwise[i] = _normal(y[n:], factor[n:, :n] @ white[:n], np.einsum("ij,ij->i", own, own))
+            pointwise[i] = log_normal(y[n:], factor[n:, :n] @ white[:n], np.einsum("ij,ij->i", own, own))
         return LogLikelihood(joint, pointwise)
 
-    def exact_posterior(self, split: Split) -> WeightedPoints | None:
+    def exact_posterior(self, split: Split) -> ExactPosterior | None:
         """Quadrature over the logs of the three parameters."""
         priors = [_prior(split.priors, name) for name in PARAMETERS]
 
@@ -101,7 +102,7 @@ class GPRegression(Model):
             x, y = split.train["x"], split.train["y"]
             slices = [_Spectrum(x, y, rho).log_marginal(alpha, sigma) for rho in np.exp(axes[1])]
             grids = np.meshgrid(*axes, indexing="ij", sparse=True)
-            prior = sum(_normal(u, loc, scale**2) for u, (loc, scale) in zip(grids, priors, strict=True))
+            prior = sum(log_normal(u, loc, scale**2) for u, (loc, scale) in zip(grids, priors, strict=True))
             return np.asarray(np.stack(slices, axis=1) + prior)
 
         grid = quadrature.integrate(
@@ -111,7 +112,7 @@ class GPRegression(Model):
             return None
         points = dict(zip(PARAMETERS, np.exp(grid.points), strict=True))
         test = None if split.test is None else _test_log_likelihood_on_grid(points, split)
-        return WeightedPoints("quadrature", points, grid.weights, test)
+        return ExactPosterior("quadrature", points, grid.weights, test)
 
     def band(self, draws: Arrays, split: Split) -> dict[str, Any] | None:
         """The latent function's posterior mean and 95% band, for one input dimension."""
@@ -150,7 +151,7 @@ class _Spectrum:
         return np.asarray(alpha[..., None] ** 2 * self.values + sigma[..., None] ** 2)
 
     def log_marginal(self, alpha: Array, sigma: Array) -> Array:
-        return np.asarray(_normal(self.y, 0, self.variances(alpha, sigma)).sum(-1))
+        return np.asarray(log_normal(self.y, 0, self.variances(alpha, sigma)).sum(-1))
 
 
 def _test_log_likelihood_on_grid(points: Arrays, split: Split) -> LogLikelihood:
@@ -168,7 +169,7 @@ def _test_log_likelihood_on_grid(points: Arrays, split: Split) -> LogLikelihood:
         signal = alpha[:, None] ** 2
         gain = signal / train.variances(alpha, sigma)
         variance = signal * np.maximum(1 - gain @ across**2, 0) + sigma[:, None] ** 2
-        pointwise[here] = _normal(y[n:], (gain * train.y) @ across, variance)
+        pointwise[here] = log_normal(y[n:], (gain * train.y) @ across, variance)
     return LogLikelihood(joint, pointwise)
 
 
@@ -177,8 +178,7 @@ def _prior(priors: Mapping[str, float], name: str) -> tuple[float, float]:
 
 
 def _all_rows(split: Split) -> tuple[Array, Array]:
-    assert split.test is not None
-    x, y = (np.concatenate([split.train[name], split.test[name]]) for name in ("x", "y"))
+    x, y = (np.concatenate([split.train[name], split.held_out[name]]) for name in ("x", "y"))
     return x, y
 
 
@@ -194,10 +194,6 @@ def _covariance(distances: Array, alpha: Any, rho: Any, sigma: Any) -> Array:
     covariance: Array = alpha**2 * _correlation(distances, rho)
     covariance.flat[:: len(covariance) + 1] += sigma**2
     return covariance
-
-
-def _normal(x: Any, mean: Any, variance: Any) -> Array:
-    return np.asarray(-0.5 * ((x - mean) ** 2 / variance + np.log(variance) + LOG_2PI))
 
 
 MODEL = GPRegression()

@@ -32,9 +32,16 @@ def positive(default: float) -> Argument:
     return Argument(default, checks.positive_number)
 
 
+def fraction(default: float) -> Argument:
+    return Argument(default, checks.fraction)
+
+
 @dataclass(frozen=True)
 class Column:
     matrix: bool = False  # several values a row; a vector counts as one column
+    positive: bool = False
+    levels: int | str | None = None  # whole numbers from 0 to below this, or to below the prior of this name
+    shared: bool = False  # not one row an observation: it comes with the training data and serves both parts
 
 
 def read_arguments(
@@ -46,25 +53,31 @@ def read_arguments(
 
 
 def read_data(
-    part: str, columns: Mapping[str, Column], given: Mapping[str, Any], like: Arrays | None = None
+    part: str,
+    columns: Mapping[str, Column],
+    given: Mapping[str, Any],
+    priors: Mapping[str, Any],
+    like: Arrays | None = None,
 ) -> dict[str, Array]:
-    """Copy and check one part of a split. `like` is the part whose widths it must have."""
+    """Copy and check one part of a split. For the test part, `like` is the training part."""
+    columns = {name: column for name, column in columns.items() if like is None or not column.shared}
     for name in given:
         require_known(f"{part} column", name, columns)
     if missing := [name for name in columns if name not in given]:
         raise InputError(f"{part} lacks the column {missing[0]!r}")
-    data = {name: _read_column(f"{part}[{name!r}]", column, given[name]) for name, column in columns.items()}
-    if len({len(values) for values in data.values()}) > 1:
-        lengths = ", ".join(f"{name} has {len(values)}" for name, values in data.items())
+    data = {name: _read_column(f"{part}[{name!r}]", columns[name], given[name], priors) for name in columns}
+    rows = {name: len(values) for name, values in data.items() if not columns[name].shared}
+    if len(set(rows.values())) > 1:
+        lengths = ", ".join(f"{name} has {length}" for name, length in rows.items())
         raise InputError(f"the columns of {part} differ in rows: {lengths}")
-    for name, model_values in (like or {}).items():
-        if data[name].shape[1:] != model_values.shape[1:]:
-            widths = f"{data[name].shape[1]} values a row, but train has {model_values.shape[1]}"
+    for name, values in data.items():
+        if like is not None and values.shape[1:] != like[name].shape[1:]:
+            widths = f"{values.shape[1]} values a row, but train has {like[name].shape[1]}"
             raise InputError(f"{part}[{name!r}] has {widths}")
     return data
 
 
-def _read_column(label: str, column: Column, given: Any) -> Array:
+def _read_column(label: str, column: Column, given: Any, priors: Mapping[str, Any]) -> Array:
     try:
         values = np.array(given, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -76,6 +89,19 @@ def _read_column(label: str, column: Column, given: Any) -> Array:
         raise InputError(f"{label} must have shape {wanted}, not {values.shape}")
     if values.size == 0:
         raise InputError(f"{label} is empty")
-    if bad := np.argwhere(~np.isfinite(values)).tolist():
-        raise InputError(f"{label} is {values[tuple(bad[0])]} at index {bad[0][0]}")
-    return values
+    require(label, values, np.isfinite(values), "finite")
+    if column.positive:
+        require(label, values, values > 0, "positive")
+    if column.levels is None:
+        return values
+    named = isinstance(column.levels, str)
+    levels = priors[column.levels] if isinstance(column.levels, str) else column.levels
+    wanted = f"a whole number from 0 to {levels - 1}" + (f" ({column.levels}={levels})" if named else "")
+    require(label, values, np.isin(values, np.arange(levels)), wanted)
+    return values.astype(np.int64)
+
+
+def require(label: str, values: Array, allowed: Array, wanted: str) -> None:
+    if not allowed.all():
+        index = np.argwhere(~allowed)[0]
+        raise InputError(f"{label} is {values[tuple(index)]:g} at index {index[0]}, and must be {wanted}")

@@ -15,7 +15,6 @@ from pplbench.core.split import Array
 
 DEPTH = 20.0  # points this many nats below the peak carry no weight
 TOLERANCE = 0.02  # in sds, for the grid of twice the spacing; the grid itself is far closer
-START_POINTS = 33
 MAX_POINTS = 4_000_000
 MAX_ROUNDS = 30
 
@@ -28,9 +27,11 @@ class Grid:
     weights: Array
 
 
-def integrate(log_density: Callable[[Sequence[Array]], Array], box: Sequence[Interval]) -> Grid | None:
+def integrate(
+    log_density: Callable[[Sequence[Array]], Array], box: Sequence[Interval], start_points: int = 33
+) -> Grid | None:
     """`log_density` fills the grid that the axes span. Returns None if no affordable grid resolves it."""
-    counts = [START_POINTS] * len(box)
+    counts = [start_points] * len(box)
     for _ in range(MAX_ROUNDS):
         axes = [np.linspace(low, high, points) for (low, high), points in zip(box, counts, strict=True)]
         with np.errstate(all="ignore"):

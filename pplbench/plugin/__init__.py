@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -27,7 +28,9 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "ppl_matrix: run the test once for each `ppl` and `algorithm`")
+    config.addinivalue_line(
+        "markers", "ppl_matrix(cases=None): run the test for each `ppl`, `algorithm` and case"
+    )
     config.addinivalue_line("markers", "ppl_thresholds(**limits): override a cell's limits")
     for name in ppls.REGISTRY:
         config.addinivalue_line("markers", f"{name}: a cell that runs {name}")
@@ -82,10 +85,15 @@ class Trigger:
         if metafunc.definition.get_closest_marker("ppl_matrix"):
             self.suite.parametrize(metafunc)
 
-    @pytest.hookimpl(tryfirst=True)  # before -m reads the markers
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         if any(map(is_cell, items)):
-            self.suite.select(items)
+            self.suite.select(items)  # before -m reads the markers
+        position = {item: index for index, item in enumerate(items) if is_cell(item)}
+        yield
+        # pytest regroups tests by each session-wide parameter, which scatters an instance's cells.
+        cells = iter(sorted((item for item in items if item in position), key=position.__getitem__))
+        items[:] = [next(cells) if item in position else item for item in items]
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._records and hasattr(report, "pplbench"):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +10,12 @@ import pytest
 
 from pplbench import models, ppls
 from pplbench.core import checks
+from pplbench.core.case import Case
 from pplbench.core.errors import InputError, require_known
 from pplbench.core.settings import ALGORITHMS
 from pplbench.gates import thresholds
 from pplbench.gates.thresholds import Thresholds
+from pplbench.runner import interpreters, managed
 
 TIMEOUT_S = {"quick": 900.0, "full": 7200.0}
 
@@ -31,6 +31,9 @@ class Choices:
     timeout_s: float
     memory_mb: float | None
     save_draws: Path | None
+    slow: bool
+    make_references: bool
+    references: Path
     ini_thresholds: Mapping[str, float | None]
     given_thresholds: Mapping[str, float | None]
 
@@ -45,7 +48,11 @@ class Choices:
     def _read(cls, config: pytest.Config) -> Choices:
         option, here = config.option, config.invocation_params.dir
         tier = option.ppl_tier or "quick"
-        timeout_s = TIMEOUT_S[tier] if option.ppl_timeout is None else option.ppl_timeout
+        timeout_s = (
+            TIMEOUT_S["full" if option.ppl_make_references else tier]
+            if option.ppl_timeout is None
+            else option.ppl_timeout
+        )
         if option.ppl_memory is not None:
             checks.positive_number("--ppl-memory", option.ppl_memory)
         return cls(
@@ -54,10 +61,13 @@ class Choices:
             algorithms=_names("algorithm", option.ppl_algorithm, ALGORITHMS),
             tier=tier,
             seed=checks.whole_number("--ppl-seed", option.ppl_seed or 0, minimum=0),
-            pythons=dict(_python(entry, here) for entry in option.ppl_python or ()),
+            pythons=dict(interpreters.parse_given(entry, here) for entry in option.ppl_python or ()),
             timeout_s=checks.positive_number("--ppl-timeout", timeout_s),
             memory_mb=option.ppl_memory,
             save_draws=here / Path(option.ppl_save_draws).expanduser() if option.ppl_save_draws else None,
+            slow=bool(option.ppl_slow),
+            make_references=bool(option.ppl_make_references),
+            references=here / Path(option.ppl_references or managed.home() / "references").expanduser(),
             ini_thresholds=thresholds.parse(_split(config.getini("ppl_thresholds"))),
             given_thresholds=thresholds.parse(_split(option.ppl_threshold)),
         )
@@ -67,6 +77,14 @@ class Choices:
         instances = {instance, instance.partition(".")[0]} if instance else {None}
         wanted = ((self.instances, instances), (self.ppls, {ppl}), (self.algorithms, {algorithm}))
         return all(not chosen or None in names or not names.isdisjoint(chosen) for chosen, names in wanted)
+
+    def algorithms_of(self, instance: str, case: Case) -> list[str]:
+        """Those of the tier. An instance or algorithm that is asked for by name runs in either tier."""
+        tier = case.quick if self.tier == "quick" else case.full
+        declared = list(dict.fromkeys([*case.full, *case.quick]))
+        if instance in self.instances and (self.algorithms or not tier):
+            return declared
+        return [name for name in declared if name in tier or (tier and name in self.algorithms)]
 
     def thresholds(self, item: pytest.Item) -> Thresholds:
         """The ini file gives way to markers, the outer to the inner, and those to the command line."""
@@ -91,15 +109,3 @@ def _names(
     for name in names:
         require_known(kind, name.partition(".")[0] if dotted else name, known)
     return tuple(names)
-
-
-def _python(entry: str, here: Path) -> tuple[str, Path]:
-    name, _, text = entry.partition("=")
-    if not text:
-        raise InputError(f"--ppl-python takes PPL=PATH, not {entry!r}")
-    require_known("PPL", name, ppls.REGISTRY)
-    # Links are not followed: a virtual environment's python is a link out of it.
-    found = shutil.which(here / Path(text).expanduser() if os.sep in text else text)
-    if found is None:
-        raise InputError(f"--ppl-python: {text} is not a program; give the path of the python executable")
-    return name, Path(found).absolute()

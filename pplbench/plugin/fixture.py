@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import asdict
 from numbers import Real
-from typing import Any
+from typing import Any, NoReturn
 
 import pytest
 
@@ -25,6 +25,7 @@ from pplbench.record.strict import strict
 from pplbench.runner import interpreters
 from pplbench.runner.fitting import Conditions
 from pplbench.runner.interpreters import Interpreter
+from pplbench.workflow import references, tasks
 
 
 class PPLBenchmark:
@@ -36,7 +37,8 @@ class PPLBenchmark:
         self.cell: Cell | None = None
         self.info: schema.Entry | None = None
         self.failures: list[Failure] = []
-        self.unsupported = False
+        self.why_skipped = "skipped"
+        self._case = naming.case(self._item)
         self._item.stash[RUNNING] = self
 
     def __call__(self, split: Split, ppl: str, algorithm: str = "nuts", **settings: float) -> Result:
@@ -47,10 +49,19 @@ class PPLBenchmark:
         if not isinstance(split, Split):
             raise InputError(f"ppl_benchmark takes an instance's .split(), not a {type(split).__name__}")
         choices = self._suite.choices
-        checked = Settings.of(algorithm, choices.tier, {"seed": choices.seed, **settings})
+        declared = self._case.settings.get(algorithm, {}) if self._case else {}
+        checked = Settings.of(algorithm, choices.tier, {"seed": choices.seed, **declared, **settings})
         self.cell = naming.cell(self._item, split.model, ppls.get(ppl).name, algorithm)
         bridge.expect_no_call(self.benchmark)
-        result = self._fit(self.cell, split, checked)
+        if not choices.selects(self.cell.instance, ppl, algorithm):
+            self._skip("skipped", "not selected by the --ppl options")
+        try:
+            if choices.make_references:
+                self._make_reference(self.cell, split)
+            interpreter = self._interpreter(self.cell)
+            result = self._bench.run(self.cell, split, checked, interpreter, self._conditions(self.cell.name))
+        except CellError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
         self._record(result)
         if choices.save_draws:
             from pplbench.record import draws_file
@@ -59,6 +70,13 @@ class PPLBenchmark:
         self._ask_hooks(result)
         return result
 
+    @property
+    def expected_failure(self) -> str | None:
+        """A declaration excuses a poor posterior, but not draws that are broken."""
+        if not (self._case and self.cell) or any(each.check in quality.INTEGRITY for each in self.failures):
+            return None
+        return self._case.why_it_fails(self.cell.ppl, self.cell.algorithm)
+
     def conclude(self, test_failure: str | None) -> None:
         """Write the verdict. A failure of the test's own body is a failure of the cell."""
         assert self.info is not None
@@ -66,16 +84,21 @@ class PPLBenchmark:
         if test_failure is not None and test_failure != "\n".join(failure.message for failure in failures):
             failures.append(Failure("test", test_failure))
         self.info.update(schema.judged(Verdict(tuple(failures))))
+        self.info["expected_failure"] = self.expected_failure if failures == self.failures != [] else None
         self.benchmark.extra_info.update({**strict(self.benchmark.extra_info), **self.info})
+
+    def _skip(self, status: str, reason: str) -> NoReturn:
+        __tracebackhide__ = True
+        self.why_skipped = status
+        pytest.skip(reason)
 
     def _interpreter(self, cell: Cell) -> Interpreter:
         __tracebackhide__ = True
         choices = self._suite.choices
-        if not choices.selects(cell.instance, cell.ppl, cell.algorithm):
-            pytest.skip("not selected by the --ppl options")
-        if reason := ppls.get(cell.ppl).unsupported(cell.model, cell.algorithm):
-            self.unsupported = True
-            pytest.skip(reason)
+        if reason := tasks.unsupported(ppls.get(cell.ppl), cell.model, cell.algorithm):
+            self._skip("unsupported", reason)
+        if self._case and not choices.slow and (reason := self._case.why_slow(cell.ppl, cell.algorithm)):
+            self._skip("slow", reason)
         interpreter = self._suite.interpreter(cell.ppl)
         if interpreter is None and cell.ppl in choices.ppls:
             pytest.fail(interpreters.missing(cell.ppl), pytrace=False)
@@ -83,21 +106,28 @@ class PPLBenchmark:
             pytest.skip(interpreters.missing(cell.ppl))
         return interpreter
 
-    def _fit(self, cell: Cell, split: Split, settings: Settings) -> Result:
-        __tracebackhide__ = True
-        choices, interpreter = self._suite.choices, self._interpreter(cell)
-        conditions = Conditions(
+    def _conditions(self, label: str) -> Conditions:
+        choices = self._suite.choices
+        return Conditions(
             run_folder=self._run_folder,
             timeout_s=choices.timeout_s,
             memory_mb=choices.memory_mb,
-            keep_builds=choices.tier != "full",
+            keep_builds=choices.tier != "full" or choices.make_references,
             worker=self._suite.worker,
-            progress=Progress(self._suite.config, cell.name),
+            progress=Progress(self._suite.config, label),
         )
+
+    def _make_reference(self, cell: Cell, split: Split) -> NoReturn:
+        """The first test to reach a split makes its reference. No test goes on, since there is no result."""
+        __tracebackhide__ = True
+        self._run_folder.mkdir(exist_ok=True)
         try:
-            return self._bench.run(cell, split, settings, interpreter, conditions)
-        except CellError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
+            (self._run_folder / f"reference-{split.data_hash}").touch(exist_ok=False)
+        except FileExistsError:
+            self._skip("silent", "another test makes this reference")
+        conditions = self._conditions(f"the reference of {cell.instance}")
+        path = references.make(split, self._suite.interpreter, conditions, self._suite.choices.references)
+        self._skip("reference", f"wrote {path}")
 
     def _record(self, result: Result) -> None:
         self.failures = quality.judge(result, self._thresholds)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import pytest
 
 from pplbench import ppls
+from pplbench.core.case import Case
 from pplbench.core.cell import Cell
 from pplbench.core.settings import ALGORITHMS
 
@@ -27,6 +29,15 @@ def declared(item: pytest.Item) -> Declared:
         text["ppl"] if text.get("ppl") in ppls.REGISTRY else None,
         text["algorithm"] if text.get("algorithm") in ALGORITHMS else None,
     )
+
+
+def cases(node: pytest.Item) -> Mapping[str, Case] | None:
+    marker = node.get_closest_marker("ppl_matrix")
+    return next(iter([*marker.args, *marker.kwargs.values()]), None) if marker else None
+
+
+def case(item: pytest.Item) -> Case | None:
+    return (cases(item) or {}).get(declared(item).instance or "")
 
 
 def declared_cell(item: pytest.Item) -> Cell | None:

@@ -11,11 +11,18 @@ SELECTING = {
 }
 OTHERS: dict[str, dict[str, Any]] = {
     "--ppl-tier": {"choices": ("quick", "full"), "help": "short chains (the default), or the published ones"},
+    "--ppl-slow": {"action": "store_true", "default": None, "help": "also run cells declared too slow"},
     "--ppl-seed": {"type": int, "metavar": "N", "help": "what the chains' seeds derive from (default: 0)"},
     "--ppl-python": {"action": "append", "metavar": "PPL=PATH", "help": "run a PPL in this interpreter"},
     "--ppl-timeout": {"type": float, "metavar": "S", "help": "seconds a cell (quick: 900, full: 7200)"},
     "--ppl-memory": {"type": float, "metavar": "MB", "help": "memory a cell (default: no limit)"},
     "--ppl-threshold": {"action": "append", "metavar": "NAME=VALUE", "help": "set a limit, or NAME=off"},
+    "--ppl-make-references": {
+        "action": "store_true",
+        "default": None,
+        "help": "make each instance's reference posterior, and time nothing",
+    },
+    "--ppl-references": {"metavar": "DIR", "help": "where to keep them (default: the cache folder)"},
     "--ppl-save-draws": {"metavar": "DIR", "help": "write each cell's draws here, for ArviZ"},
 }
 

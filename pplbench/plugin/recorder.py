@@ -13,7 +13,12 @@ from pplbench.record.strict import strict
 from pplbench.report import terminal
 from pplbench.runner import interpreters
 
-UNTIMED = {"errors": "error", "unsupported": "unsupported", "skipped": "skipped"}  # the record's key: status
+UNTIMED = {
+    "errors": "error",
+    "unsupported": "unsupported",
+    "slow": "slow",
+    "skipped": "skipped",
+}  # the record's key: status
 
 
 class Recorder:
@@ -69,7 +74,7 @@ class Recorder:
             for name in self._suite.choices.ppls
             if not self._suite.interpreter(name)
         ]
-        if (self._news or self.expect_cells) and not self._measured():
+        if (self._news or self.expect_cells) and not self._measured() and not self._untimed("reference"):
             problems.append("no cell ran to its end")
         return problems
 
@@ -95,9 +100,12 @@ class Recorder:
             if news["status"] == "measured"
             else {**news, **(news["identity"] or {}), "test": test}
             for test, news in self._in_order()
+            if news["status"] not in ("silent", "reference")
         ]
         terminalreporter.section("pplbench")
         for line in terminal.summary(rows, None if baseline is None else schema.entries(baseline)):
             terminalreporter.write_line(line)
+        for made in self._untimed("reference"):
+            terminalreporter.write_line(made["reason"])
         for problem in self._problems:
             terminalreporter.write_line(f"FAILED: {problem}", red=True, bold=True)

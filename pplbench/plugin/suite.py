@@ -6,6 +6,7 @@ import os
 import uuid
 from collections.abc import Generator
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,9 +41,10 @@ class Suite:
 
     @cached_property
     def bench(self) -> Bench:
+        from pplbench.record.references import PACKAGED
         from pplbench.workflow.cell import Bench
 
-        return Bench(self.choices.tier)
+        return Bench(self.choices.tier, (self.choices.references, PACKAGED))
 
     def interpreter(self, name: str) -> Interpreter | None:
         if name not in self._interpreters:
@@ -72,8 +74,18 @@ class Suite:
         return lines
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
-        pairs = [(ppl, algorithm) for ppl in ppls.REGISTRY for algorithm in ALGORITHMS]
-        metafunc.parametrize(("ppl", "algorithm"), pairs)
+        cases = naming.cases(metafunc.definition)
+        if cases is None:
+            metafunc.parametrize(("ppl", "algorithm"), list(product(ppls.REGISTRY, ALGORITHMS)))
+            return
+        rows = [
+            (instance, ppl, algorithm)
+            for instance, case in cases.items()
+            for ppl, algorithm in product(ppls.REGISTRY, self.choices.algorithms_of(instance, case))
+        ]
+        metafunc.parametrize(
+            ("model_instance", "ppl", "algorithm"), rows, indirect=["model_instance"], scope="session"
+        )
 
     def select(self, items: list[pytest.Item]) -> None:
         self.check_outputs()
@@ -107,6 +119,8 @@ class Suite:
         yield
         running = item.stash.get(RUNNING, None)
         if running and running.failures:
+            if running.expected_failure:
+                pytest.xfail(running.expected_failure)
             pytest.fail("\n".join(failure.message for failure in running.failures), pytrace=False)
 
     @pytest.hookimpl(wrapper=True)
@@ -132,12 +146,12 @@ class Suite:
         skipped = call.excinfo is not None and call.excinfo.errisinstance(pytest.skip.Exception)
         reason = None if call.excinfo is None else _reason(call.excinfo.value)
         if running and running.info and call.when == "call":
-            running.conclude(None if skipped else reason)
+            expected = call.excinfo is not None and call.excinfo.errisinstance(pytest.xfail.Exception)
+            running.conclude(None if skipped or expected else reason)
             shipped = bridge.ship(self.config, running.benchmark) if self.is_worker else None
             return {**news, "status": "measured", "info": running.info, "benchmark": shipped}
         if skipped:
-            status = "unsupported" if running and running.unsupported else "skipped"
-            return {**news, "status": status, "reason": reason}
+            return {**news, "status": running.why_skipped if running else "skipped", "reason": reason}
         if reason is not None:
             return {**news, "status": "error", "reason": reason}
         if call.when == "setup":

@@ -1,7 +1,8 @@
 """What an adapter is. It is a module that runs in the child, and defines:
 
-    def prepare(job: Job) -> Sampler     all one-off work; timed as compilation
-    def build(job: Job) -> None          optional: fill `job.build` once for all algorithms
+    def prepare(job: Job) -> Sampler           all one-off work; timed as compilation
+    def log_density(job: Job) -> LogDensity    the program's own, with no Jacobian, up to a constant
+    def build(job: Job) -> None                optional: fill `job.build` once for all algorithms
 
 The child times each call of the sampler as one chain.
 """
@@ -28,10 +29,14 @@ ADVI_INITIAL_SCALE = 0.1
 class Job:
     program: Path
     data: Mapping[str, Any]
-    shapes: Mapping[str, tuple[int, ...]]  # of the parameters to return
+    example: Arrays  # a valid value of each parameter
     settings: Settings
     build: Path  # shared with other children, so only `build` may write here
     scratch: Path  # this child's own
+
+    @property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        return {name: value.shape for name, value in self.example.items()}
 
     def python_model(self, convert: Callable[[Any], Any]) -> Callable[[], Any]:
         """The program's `model` bound to the data as the PPL's own arrays. Sizes stay ints."""
@@ -51,14 +56,16 @@ class Output:
     warmup_s: float | None = None
 
     @classmethod
-    def of_mcmc(cls, job: Job, draws: Arrays, steps: Array, diverging: Array, **times: float) -> Output:
+    def of_mcmc(
+        cls, job: Job, draws: Arrays, steps: Array, diverging: Array | None, **times: float
+    ) -> Output:
         """`steps` counts the leapfrog steps of every iteration. The rest may include warm-up, or not."""
         kept = slice(-job.settings.draws, None)
         return cls(
             draws={name: np.asarray(draws[name])[kept] for name in job.shapes},
             gradients=int(np.sum(steps)),
             warmup_gradients=int(np.sum(steps[: job.settings.warmup])),
-            diverging=np.asarray(diverging, dtype=bool)[kept],
+            diverging=None if diverging is None else np.asarray(diverging, dtype=bool)[kept],
             **times,
         )
 
@@ -68,4 +75,5 @@ class Output:
         return cls({name: np.asarray(draws[name]) for name in job.shapes}, gradients)
 
 
-Sampler = Callable[[int], Output]  # from a seed to a chain
+Sampler = Callable[[int, Arrays], Output]  # from a seed and the parameters' first values to a chain
+LogDensity = Callable[[Arrays], float]

@@ -6,23 +6,34 @@ from typing import Any
 import jax
 import numpy as np
 
-from pplbench.ppls.contract import Job, Output, Sampler
+from pplbench.core.split import Arrays
+from pplbench.ppls.contract import Job, LogDensity, Output, Sampler
 
 jax.config.update("jax_platforms", "cpu")
 jax.config.update("jax_enable_x64", True)
 jax.config.update("jax_enable_compilation_cache", False)
 
 
-def compile_sampler(job: Job, fit: Callable[[Any], Any]) -> Sampler:
-    """Compile a whole fit as one function of its seed.
+def compile_sampler(job: Job, fit: Callable[[Any, Any], Any]) -> Sampler:
+    """Compile a whole fit as one function of its seed and its start.
 
     Calling a PPL's own entry point a second time compiles again, inside the clock. `fit` takes a
-    random key and returns ADVI's draws, or MCMC's (draws, steps, diverging).
+    random key and the start, and returns ADVI's draws, or MCMC's (draws, steps, diverging).
     """
-    compiled = jax.jit(lambda seed: fit(jax.random.PRNGKey(seed))).lower(np.int64(0)).compile()
+    compiled = (
+        jax.jit(lambda seed, start: fit(jax.random.PRNGKey(seed), start))
+        .lower(np.int64(0), job.example)
+        .compile()
+    )
 
-    def sample(seed: int) -> Output:
-        fitted = jax.device_get(compiled(np.int64(seed)))  # JAX returns early; this waits
+    def sample(seed: int, start: Arrays) -> Output:
+        fitted = jax.device_get(compiled(np.int64(seed), start))  # JAX returns early; this waits
         return Output.of_advi(job, fitted) if job.settings.variational else Output.of_mcmc(job, *fitted)
 
     return sample
+
+
+def compile_density(job: Job, density: Callable[[Any], Any]) -> LogDensity:
+    """Op-by-op evaluation would compile each operation on its own, which takes longer."""
+    compiled = jax.jit(density).lower(job.example).compile()
+    return lambda point: float(compiled(point))

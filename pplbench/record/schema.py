@@ -51,6 +51,7 @@ def measured(result: Result, thresholds: Mapping[str, float | None]) -> Entry:
         "thresholds": thresholds,
         **result.metrics,
         "standard_errors": {name: se for name, (_, se) in result.score.estimates.items() if se is not None},
+        "expected_failure": None,
         "custom": {},
         "chains": [{key: getattr(chain, key) for key in chain_keys} for chain in fit.chains],
         "pll_curve": result.score.pll_curve,
@@ -58,7 +59,10 @@ def measured(result: Result, thresholds: Mapping[str, float | None]) -> Entry:
         "reference": reference
         and {
             "method": reference.method,
-            "posterior": reference.posterior,
+            "posterior": {
+                name: {key: moments[key] for key in ("mean", "sd")}
+                for name, moments in reference.posterior.items()
+            },
             **{name: estimator.value for name, estimator in reference.predictive.items()},
         },
         "band": result.band,

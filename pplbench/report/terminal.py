@@ -9,7 +9,8 @@ from tabulate import tabulate
 
 from pplbench.core.metric_table import METRICS
 
-COLUMNS = ("compile_s", "run_s", "ess_per_s", "rhat_max", "pll")
+COLUMNS = ("compile_s", "run_s", "ess_per_s", "rhat_max", "pll", "accuracy_sds")
+UNITS = {"s": " (s)", "reference sds": " (sds)"}
 BLANK = "-"
 
 Row = Mapping[str, Any]
@@ -30,7 +31,7 @@ def summary(rows: Sequence[Row], baseline: Sequence[Row] | None = None) -> list[
 
 
 def _table(cells: Sequence[Row], baseline: Sequence[Row] | None) -> list[str]:
-    titles = [METRICS[name].label + (" (s)" if METRICS[name].unit == "s" else "") for name in COLUMNS]
+    titles = [METRICS[name].label + UNITS.get(METRICS[name].unit, "") for name in COLUMNS]
     body = []
     for cell in cells:
         before = _counterpart(cell, baseline or ())
@@ -63,7 +64,8 @@ def _verdict(cell: Row, before: Row | None) -> str:
     if "outcome" not in cell:
         return _untimed(cell)
     checks = ", ".join(dict.fromkeys(failure["check"] for failure in cell["failures"]))
-    verdict = f"FAILED: {checks}" if checks else "passed"
+    failed = "expected failure" if cell.get("expected_failure") else "FAILED"
+    verdict = f"{failed}: {checks}" if checks else "passed"
     return (
         f"{verdict} (was {before['outcome']})" if before and before["outcome"] != cell["outcome"] else verdict
     )
@@ -71,6 +73,7 @@ def _verdict(cell: Row, before: Row | None) -> str:
 
 def _untimed(row: Row) -> str:
     status = "ERROR" if row["status"] == "error" else row["status"]
+    status = {"slow": "too slow (see --ppl-slow)"}.get(status, status)
     return f"{status}: {row['reason'].partition(chr(10))[0]}"
 
 
@@ -79,7 +82,10 @@ def _notes(cells: Sequence[Row], baseline: Sequence[Row] | None) -> Iterator[str
     if any(cell["build"] == "kept" for cell in timed):
         yield "kept: built by an earlier run; --ppl-tier full compiles from cold"
     if any(cell["reference"] is None for cell in timed):
-        yield "accuracy was not checked: this instance has no reference posterior"
+        yield "accuracy was not checked: this instance has no reference; see --ppl-make-references"
+    for reason in dict.fromkeys(cell.get("expected_failure") for cell in timed):
+        if reason:
+            yield f"expected failure: {reason}"
     if baseline is None:
         return
     known = {old["cell"] for old in baseline}

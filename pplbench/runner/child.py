@@ -42,22 +42,31 @@ class Server:
         self._sampler = self._adapter["prepare"](job)
         return {"seconds": time.perf_counter() - started}
 
-    def chain(self, seed: int) -> dict[str, Any]:
+    def log_density(self, job_file: str, points_file: str) -> dict[str, Any]:
+        density = self._adapter["log_density"](_read_job(job_file))
+        return {"values": [density(point) for point in _read(points_file)["points"]]}
+
+    def chain(self, seed: int, start_file: str) -> dict[str, Any]:
+        start = _read(start_file)
         cpu_before = _cpu_seconds()
         started = time.perf_counter()
-        output = self._sampler(seed)
+        output = self._sampler(seed, start)
         wall_s = time.perf_counter() - started
         cpu_after = _cpu_seconds()
         cpu_s = None if cpu_before is None or cpu_after is None else cpu_after - cpu_before
         return {"seed": seed, "wall_s": wall_s, "cpu_s": cpu_s, **vars(output)}
 
 
+def _read(file: str) -> dict[str, Any]:
+    return wire.decode(Path(file).read_bytes())
+
+
 def _read_job(job_file: str) -> Job:
-    fields = wire.decode(Path(job_file).read_bytes())
+    fields = _read(job_file)
     return Job(
         program=Path(fields["program"]),
         data=fields["data"],
-        shapes={name: tuple(shape) for name, shape in fields["shapes"].items()},
+        example=fields["example"],
         settings=Settings(**fields["settings"]),
         build=Path(fields["build"]),
         scratch=Path(job_file).parent,

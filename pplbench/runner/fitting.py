@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,6 +13,8 @@ from typing import Any
 from pplbench.core.errors import CellError
 from pplbench.core.fit import Chain, Fit
 from pplbench.core.settings import Settings
+from pplbench.core.split import Arrays
+from pplbench.core.version import VERSION
 from pplbench.runner import builds, wire
 from pplbench.runner.builds import Build
 from pplbench.runner.interpreters import Interpreter
@@ -26,7 +28,7 @@ class Task:
 
     program: Path
     data: Mapping[str, Any]
-    shapes: Mapping[str, tuple[int, ...]]
+    start: Callable[[int], Arrays]  # from a chain's seed to its first values
     settings: Settings
 
     @property
@@ -47,62 +49,65 @@ class Conditions:
 
 
 class Launch:
-    """A child that has compiled its task, and runs chains on request."""
+    """A child that has imported its PPL. Once it has compiled, it runs chains on request."""
 
     def __init__(self, child: Child, task: Task, build: Build | None) -> None:
         self.child, self._task, self.build = child, task, build
-        self.import_s = child.load()
-        job_file = _write_job(child, task, build.folder if build else child.scratch)
-        self.prepare_s: float = child.ask("compilation", do="prepare", job_file=job_file)["seconds"]
+        self._import_s, self._prepare_s, self._verify_s = child.load(), 0.0, 0.0
+        self._job_file = _write_job(child, task, build.folder if build else child.scratch)
+
+    def compile(self) -> None:
+        self._prepare_s = self.child.ask("compilation", do="prepare", job_file=self._job_file)["seconds"]
+
+    def log_density(self, points: Sequence[Arrays]) -> list[float]:
+        started = time.perf_counter()
+        files = {"job_file": self._job_file, "points_file": _write(self.child, "points", {"points": points})}
+        values = self.child.ask("the equivalence check", do="log_density", **files)["values"]
+        self._verify_s += time.perf_counter() - started
+        return [float(value) for value in values]
 
     def chain(self, seed: int, stage: str = "a chain") -> Chain:
-        chain = Chain(**self.child.ask(stage, do="chain", seed=seed))
-        for name, shape in self._task.shapes.items():
-            wanted = (self._task.settings.draws, *shape)
+        start = self._task.start(seed)
+        reply = self.child.ask(stage, do="chain", seed=seed, start_file=_write(self.child, "start", start))
+        chain = Chain(**reply)
+        for name, value in start.items():
+            wanted = (self._task.settings.draws, *value.shape)
             if name not in chain.draws:
                 raise CellError(f"{stage} returned no draws of {name}")
             if chain.draws[name].shape != wanted:
                 raise CellError(f"{stage} returned {name} with shape {chain.draws[name].shape}, not {wanted}")
-            if chain.draws[name].dtype.kind == "f" and chain.draws[name].dtype != "float64":
+            if value.dtype.kind == "f" and chain.draws[name].dtype != "float64":
                 raise CellError(f"{stage} returned {name} as {chain.draws[name].dtype}, not float64")
         return chain
 
+    def fit(self, seeds: Sequence[int]) -> Fit:
+        chains = [self.chain(seed, f"chain {i} of {len(seeds)}") for i, seed in enumerate(seeds, 1)]
+        build, child = self.build, self.child
+        return Fit(
+            chains=tuple(chains),
+            import_s=self._import_s + (self._prepare_s if build else 0),  # loading a build is importing
+            compile_s=build.seconds if build else self._prepare_s,
+            verify_s=self._verify_s,
+            build=build.state if build else "cold",
+            peak_rss_mb=child.peak_rss_mb,
+            build_peak_rss_mb=build.peak_rss_mb if build else None,
+            versions=child.interpreter.versions,
+            environment=child.interpreter.source,
+            core=child.core,
+        )
+
 
 @contextmanager
-def reserve_core(conditions: Conditions) -> Iterator[int | None]:
+def launch(interpreter: Interpreter, task: Task, conditions: Conditions) -> Iterator[Launch]:
+    """Start a child on a core of its own, after making the build if there is none."""
+    interpreter.versions  # noqa: B018  (refuses what is not a usable Python)
     with own_core(conditions.worker, lambda: conditions.progress("waiting for a free core")) as core:
-        yield core
-
-
-@contextmanager
-def launch(
-    interpreter: Interpreter, task: Task, conditions: Conditions, core: int | None
-) -> Iterator[Launch]:
-    build = build_for(interpreter, task, conditions, core)
-    # The time-out counts this cell's own build, but not a wait for another's.
-    spent = build.seconds or 0 if build and build.state == "cold" else 0
-    limits = Limits(conditions.timeout_s, conditions.memory_mb, started=time.monotonic() - spent)
-    with Child(interpreter, limits, core, conditions.progress) as child:
-        yield Launch(child, task, build)
-
-
-def fit(interpreter: Interpreter, task: Task, conditions: Conditions) -> Fit:
-    versions = interpreter.versions
-    seeds = task.settings.chain_seeds()
-    with reserve_core(conditions) as core, launch(interpreter, task, conditions, core) as launched:
-        chains = [launched.chain(seed, f"chain {i} of {len(seeds)}") for i, seed in enumerate(seeds, 1)]
-    build = launched.build
-    return Fit(
-        chains=tuple(chains),
-        import_s=launched.import_s + (launched.prepare_s if build else 0),  # loading a build is importing
-        compile_s=build.seconds if build else launched.prepare_s,
-        build=build.state if build else "cold",
-        peak_rss_mb=launched.child.peak_rss_mb,
-        build_peak_rss_mb=build.peak_rss_mb if build else None,
-        versions=versions,
-        environment=interpreter.source,
-        core=core,
-    )
+        build = build_for(interpreter, task, conditions, core)
+        # The time-out counts this cell's own build, but not a wait for another's.
+        spent = (build.seconds or 0) if build and build.state == "cold" else 0
+        limits = Limits(conditions.timeout_s, conditions.memory_mb, started=time.monotonic() - spent)
+        with Child(interpreter, limits, core, conditions.progress) as child:
+            yield Launch(child, task, build)
 
 
 def build_for(interpreter: Interpreter, task: Task, conditions: Conditions, core: int | None) -> Build | None:
@@ -118,15 +123,19 @@ def build_for(interpreter: Interpreter, task: Task, conditions: Conditions, core
         return reply["seconds"], child.peak_rss_mb
 
     root = (conditions.keep_builds and interpreter.kept_builds) or conditions.run_folder
-    adapter_hash = hashlib.sha256(interpreter.ppl.adapter.read_bytes()).hexdigest()[:8]
-    folder = root / f"{interpreter.ppl.name}-{task.program_hash}-{adapter_hash}"
+    folder = root / f"{interpreter.ppl.name}-{task.program_hash}-{VERSION.replace('.', '_')}"
     return builds.obtain(
         folder, conditions.run_folder.name, make, lambda: conditions.progress("waiting for a shared build")
     )
 
 
 def _write_job(child: Child, task: Task, build: Path) -> str:
-    job = {**asdict(task), "program": str(task.program), "build": str(build)}
-    path = child.scratch / "job.json"
-    path.write_bytes(wire.encode(job))
+    fields = {"data": task.data, "example": task.start(0), "settings": asdict(task.settings)}
+    return _write(child, "job", {**fields, "program": str(task.program), "build": str(build)})
+
+
+def _write(child: Child, name: str, message: Mapping[str, Any]) -> str:
+    """Large messages go by file, since a full pipe to a hung child would hang the harness too."""
+    path = child.scratch / f"{name}.message"
+    path.write_bytes(wire.encode(dict(message)))
     return str(path)

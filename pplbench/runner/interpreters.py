@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -11,7 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from pplbench.core.errors import CellError
+from pplbench import ppls
+from pplbench.core.errors import CellError, InputError, require_known
 from pplbench.ppls.spec import PPL
 from pplbench.runner import managed
 
@@ -88,3 +90,15 @@ def find(ppl: PPL, given: Path | None = None) -> Interpreter | None:
 
 def missing(name: str) -> str:
     return f"{name} is not installed; run `pplbench install {name}`"
+
+
+def parse_given(entry: str, here: Path) -> tuple[str, Path]:
+    name, _, text = entry.partition("=")
+    if not text:
+        raise InputError(f"--ppl-python takes PPL=PATH, not {entry!r}")
+    require_known("PPL", name, ppls.REGISTRY)
+    # Links are not followed: a virtual environment's python is a link out of it.
+    found = shutil.which(here / Path(text).expanduser() if os.sep in text else text)
+    if found is None:
+        raise InputError(f"--ppl-python: {text} is not a program; give the path of the python executable")
+    return name, Path(found).absolute()

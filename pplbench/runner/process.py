@@ -43,7 +43,7 @@ class Child:
         core: int | None = None,
         progress: Callable[[str], None] = lambda _stage: None,
     ) -> None:
-        self._interpreter, self._limits, self._core, self._progress = interpreter, limits, core, progress
+        self.interpreter, self._limits, self.core, self._progress = interpreter, limits, core, progress
         self._tail = b""
 
     def __enter__(self) -> Self:
@@ -61,8 +61,8 @@ class Child:
         stack.callback(os.close, self._replies)
         try:
             self._process = subprocess.Popen(
-                self._interpreter.command("child", str(reply_end)),
-                env=self._interpreter.variables(),
+                self.interpreter.command("child", str(reply_end)),
+                env=self.interpreter.variables(),
                 cwd=self.scratch,
                 bufsize=0,
                 stdin=subprocess.PIPE,
@@ -72,7 +72,7 @@ class Child:
                 start_new_session=True,
             )
         except OSError as error:
-            raise CellError(f"cannot run {self._interpreter.python}: {error}") from None
+            raise CellError(f"cannot run {self.interpreter.python}: {error}") from None
         finally:
             os.close(reply_end)
         stack.enter_context(self._process)
@@ -82,8 +82,8 @@ class Child:
             subprocess.Popen(guard, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True)
         )
         stack.callback(self._family.kill)
-        if self._core is not None:
-            os.sched_setaffinity(self._process.pid, {self._core})
+        if self.core is not None:
+            os.sched_setaffinity(self._process.pid, {self.core})
         assert self._process.stdout is not None
         self._output = self._process.stdout.fileno()
 
@@ -93,7 +93,7 @@ class Child:
 
     def load(self) -> float:
         """Import the PPL, and return the seconds that took."""
-        return float(self.ask("import", do="load", adapter=str(self._interpreter.ppl.adapter))["seconds"])
+        return float(self.ask("import", do="load", adapter=str(self.interpreter.ppl.adapter))["seconds"])
 
     def ask(self, stage: str, **request: Any) -> dict[str, Any]:
         """Send a request and wait for its answer. `stage` names it in progress lines and errors."""

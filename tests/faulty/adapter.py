@@ -33,7 +33,7 @@ def prepare(job):
     if fault == "slow_compile":
         time.sleep(1)
 
-    def sample(seed):
+    def sample(seed, _start):
         misbehave(fault)
         rng = np.random.default_rng(0 if fault == "duplicate" else seed)
         picks = rng.choice(len(exact["weights"]), length, p=exact["weights"])
@@ -47,6 +47,19 @@ def prepare(job):
         return Output.of_mcmc(job, draws, np.full(job.settings.warmup + length, 3), diverging)
 
     return sample
+
+
+def log_density(job):
+    x, y, power = job.data["x"], job.data["y"], 1 if job.program.read_text() == "other_model" else 2
+
+    def density(point):
+        alpha, rho, sigma = point.values()
+        covariance = alpha**2 * np.exp(-((x - x.T) ** 2) / (2 * rho**2)) + sigma**power * np.eye(len(y))
+        logs = np.log([alpha, rho, sigma])
+        prior = -0.5 * np.square(logs / [0.1, 1, 1]).sum() - logs.sum()
+        return prior - 0.5 * (y @ np.linalg.solve(covariance, y) + np.linalg.slogdet(covariance)[1])
+
+    return density
 
 
 def misbehave(fault):
@@ -81,6 +94,8 @@ def spoil(fault, draws, first):
         draws["sigma"] *= 1.6
     if fault == "narrow":
         draws.update({name: 0.2 * values + 0.8 * values.mean() for name, values in draws.items()})
+    if fault == "shifted":
+        draws["alpha"] += 0.025
     if fault == "wrong_shape":
         draws["rho"] = draws["rho"][:-1]
     if fault == "float32":

@@ -9,8 +9,8 @@ from pplbench.gates import quality
 from pplbench.gates.thresholds import Thresholds
 
 # Estimates fall 2 short of the true 0 at 100 draws, and 0.2 short at 10,000.
-ESTIMATOR = Estimator(0.0, sizes=(100, 10_000), means=(-2.0, -0.2), sds=(1.0, 0.1))
-REFERENCE = Reference("test", {}, {"pll": ESTIMATOR, "pll_per_point": ESTIMATOR})
+ESTIMATOR = Estimator(0.0, se=0.0, sizes=(100, 10_000), means=(-2.0, -0.2), sds=(1.0, 0.1))
+REFERENCE = Reference("test", {}, None, {"pll": ESTIMATOR, "pll_per_point": ESTIMATOR})
 NAMES = (
     "rhat_max",
     "ess_bulk_min",
@@ -29,7 +29,7 @@ def failed(algorithm="nuts", reference=REFERENCE, limits=None, **metrics):
         reference=reference,
     )
     thresholds = Thresholds().updated(limits or {})
-    failures = [*quality.convergence(result, thresholds), *quality.prediction(result, thresholds)]
+    failures = [*quality.convergence(result.metrics, thresholds, 4), *quality.prediction(result, thresholds)]
     return [failure.check for failure in failures]
 
 

@@ -16,7 +16,7 @@ def make_fit(draws, seconds=(1, 2, 3, 4), gradients=(100, 200, 300, 400)):
         Chain(i, seconds[i], None, gradients[i], None, None, np.arange(len(values)) < i, {"z": values})
         for i, values in enumerate(draws)
     ]
-    return Fit(tuple(chains), 0.1, 0.2, "cold", 50, None, {}, "running", None)
+    return Fit(tuple(chains), 0.1, 0.2, 0.3, "cold", 50, None, {}, "running", None)
 
 
 def as_log_likelihood(draws):

@@ -18,7 +18,7 @@ def test_the_published_data(published):
 
 
 def test_quadrature_gives_the_known_posterior(exact):
-    for name, found in reference.summarise(exact).posterior.items():
+    for name, found in reference.from_exact(exact).posterior.items():
         assert (found["mean"], found["sd"]) == pytest.approx(PUBLISHED_POSTERIOR[name], abs=6e-6)
 
 
@@ -54,7 +54,7 @@ def test_quadrature_agrees_with_importance_sampling_from_the_prior(gp):
     y = split.train["y"]
     logs = -0.5 * (np.linalg.solve(covariances, y) @ y + np.linalg.slogdet(covariances)[1])
     weights = np.exp(logs - logsumexp(logs))
-    found = reference.summarise(gp.exact_posterior(split))
+    found = reference.from_exact(gp.exact_posterior(split))
     for name, moments in found.posterior.items():
         assert weights @ draws[name] == pytest.approx(moments["mean"], abs=0.04 * moments["sd"])
     pll = logsumexp(gp.test_log_likelihood(draws, split).joint, b=weights)
@@ -63,7 +63,7 @@ def test_quadrature_agrees_with_importance_sampling_from_the_prior(gp):
 
 def test_quadrature_follows_data_far_outside_the_prior(gp, published):
     loud = gp.split_from({"x": published.train["x"], "y": 1e5 * published.train["y"]})
-    sigma = reference.summarise(gp.exact_posterior(loud)).posterior["sigma"]["mean"]
+    sigma = reference.from_exact(gp.exact_posterior(loud)).posterior["sigma"]["mean"]
     assert sigma == pytest.approx(np.sqrt(np.mean(loud.train["y"] ** 2)), rel=0.2)
 
 

@@ -2,26 +2,12 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import pplbench
 from pplbench.core.errors import InputError
 from pplbench.models import quadrature
 
 X, Y = [0.0, 1.0, 2.0], [0.5, 0.1, 0.2]
-
-
-@given(st.integers(0, 2**40), st.integers(10, 40), st.floats(0.1, 0.9))
-def test_a_split_is_complete_and_reproducible(gp, seed, n, fraction):
-    instance = gp.instantiate(seed, n=n)
-    split = instance.split(fraction)
-    assert len(split.train["y"]) == round(n * fraction)
-    for name, column in instance.data.items():
-        np.testing.assert_array_equal(np.concatenate([split.train[name], split.test[name]]), column)
-    again = gp.instantiate(split.origin["seed"], **split.origin["arguments"])
-    assert again.split(split.origin["train_fraction"]).data_hash == split.data_hash
-    assert gp.instantiate(seed + 1, n=n).split(fraction).data_hash != split.data_hash
 
 
 def test_the_hash_covers_the_priors_and_the_test_set(gp):

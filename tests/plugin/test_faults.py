@@ -15,6 +15,7 @@ MESSAGES = {
     "hang": ["timed out after 12 s", "about to hang"],
     "greedy": ["over --ppl-memory=200"],
     "wrong_shape": ["rho with shape (499,), not (500,)"],
+    "other_model": ["the program is not the model: they disagree on alpha, rho, sigma"],
     "float32": ["rho as float32"],
 }
 

@@ -10,7 +10,8 @@ CAUGHT_BY = {
     "duplicate": {"duplicate_chains"},
     "constant": {"constant_chains"},
     "biased": {"pll", "pll_per_point"},
-    "narrow": {"pll"},
+    "narrow": {"pll", "sd_z", "spread_z"},
+    "shifted": {"mean_z"},
 }
 
 
@@ -39,6 +40,12 @@ def test_a_message_gives_metric_value_and_limit(run):
     message = "divergence_rate is 0.1, above its limit of 0.01"
     expected = {"check": "divergence_rate", "message": message, "value": 0.1, "limit": 0.01}
     assert run.cell("divergent")["failures"] == [expected]
+
+
+def test_a_stray_mean_is_named_and_measured(run):
+    assert "the mean of alpha is 0.98" in run.case("shifted")[1]
+    for algorithm in ("nuts", "advi"):
+        assert run.cell("shifted", algorithm)["accuracy_sds"] == pytest.approx(0.025 / 0.0942, abs=0.07)
 
 
 def test_nan_is_null_in_the_record(run):

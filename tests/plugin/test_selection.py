@@ -12,20 +12,32 @@ def collected(project, *options):
 
 def test_ids_markers_and_options(project):
     everything = collected(project)
-    assert len(everything) == 15
+    assert len(everything) == 15 + 2 * 5
     assert "test_inference[gp_regression-numpyro-nuts]" in everything
     pyro = [f"test_inference[gp_regression-pyro-{name}]" for name in ("advi", "hmc", "nuts")]
-    assert collected(project, "-m", "pyro") == collected(project, "--ppl=pyro") == pyro
+    others = [f"test_inference[{name}-pyro-nuts]" for name in ("eight_schools", "logistic_regression")]
+    assert collected(project, "-m", "pyro") == collected(project, "--ppl=pyro") == pyro + others
     assert (
         collected(project, "--ppl=pyro", "--ppl-algorithm=advi,nuts", "--ppl-model=gp_regression")
         == pyro[::2]
     )
 
 
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["--ppl-model=logistic_regression"], ["logistic_regression-tfp-nuts"]),
+        (["--ppl-model=logistic_regression.small"], ["logistic_regression.small-tfp-nuts"]),
+        (["--ppl-model=eight_schools", "--ppl-algorithm=hmc"], ["eight_schools-tfp-hmc"]),
+        (["--ppl-tier=full", "--ppl-algorithm=gibbs"], ["noisy_or_topic-tfp-gibbs"]),
+    ],
+)
+def test_what_is_asked_for_by_name_runs_in_either_tier(project, options, expected):
+    assert collected(project, "--ppl=tfp", *options) == [f"test_inference[{name}]" for name in expected]
+
+
 def test_a_further_instance_has_its_own_name_and_table(project):
-    path = project.folder / "fixtures/instances.py"
-    line = '"gp_regression": lambda model: model.published(),'
-    path.write_text(path.read_text().replace(line, line + line.replace('on"', 'on.again"')))
+    project.write("fixtures/instances.py", 'CASES["gp_regression.again"] = CASES["gp_regression"]')
     run = project.run("benchmarks", "--ppl-model=gp_regression.again", "--ppl-algorithm=nuts")
     assert list(run.junit) == ["test_inference[gp_regression.again-healthy-nuts]"]
     assert list(run.cells) == ["gp_regression.again/healthy/nuts"]

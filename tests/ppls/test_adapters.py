@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import pplbench
 from pplbench import ppls
 from pplbench.core.errors import CellError
 from pplbench.core.settings import Settings
 from pplbench.metrics import reference
 from pplbench.runner import fitting
-from pplbench.workflow.cell import task_for
+from pplbench.workflow.tasks import task_for
 
 SPIES = Path(__file__).parent / "spies"
 WITH_HMC = [name for name, ppl in ppls.REGISTRY.items() if "hmc" in ppl.algorithms]
@@ -30,7 +31,9 @@ def launch(real, tmp_path, published, monkeypatch):
         if spy:
             interpreter = replace(interpreter, ppl=replace(interpreter.ppl, adapter=SPIES / spy))
         with fitting.Child(interpreter, fitting.Limits(900)) as child:
-            yield fitting.Launch(child, task, build)
+            launched = fitting.Launch(child, task, build)
+            launched.compile()
+            yield launched
 
     return start
 
@@ -55,7 +58,7 @@ def test_nuts_on_a_simulated_instance_with_other_priors(launch, gp, name):
         chain = launched.chain(1)
         assert_seeds_reproduce_and_differ(launched)
     assert chain.gradients - chain.warmup_gradients <= 400 * 7
-    for parameter, exact in reference.summarise(gp.exact_posterior(split)).posterior.items():
+    for parameter, exact in reference.from_exact(gp.exact_posterior(split)).posterior.items():
         assert chain.draws[parameter].mean() == pytest.approx(exact["mean"], abs=0.35 * exact["sd"])
         assert chain.draws[parameter].std() == pytest.approx(exact["sd"], rel=0.3)
 
@@ -84,6 +87,37 @@ def test_hmc_reports_divergences(launch, name):
         name, "hmc", warmup=2, draws=20, step_size=1.5, leapfrog_steps=4, init_radius=0.1
     ) as launched:
         assert launched.chain(1).diverging.mean() > 0.8
+
+
+@pytest.mark.parametrize("name", ppls.REGISTRY)
+def test_a_parameter_of_three_dimensions_keeps_its_layout(launch, name):
+    model = pplbench.get_model("crowd_sourced_annotation")
+    split = model.instantiate(seed=0, n=20, k=4).split()
+    start = model.start(np.random.RandomState(1), split, 2.0)["confusion_matrix"]
+    # Stan's NUTS picks its own first step, so only HMC can be made to stand still.
+    algorithm, settings = ("hmc", {"step_size": 1e-9}) if name in WITH_HMC else ("nuts", {})
+    with launch(name, algorithm, split, warmup=20, draws=5, **settings) as launched:
+        draws = launched.chain(1).draws["confusion_matrix"]
+    np.testing.assert_allclose(draws.sum(axis=-1), 1)
+    if name in WITH_HMC:
+        np.testing.assert_allclose(draws[-1], start, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", WITH_HMC)
+def test_full_rank_advi_learns_a_correlation(launch, name):
+    x = np.random.default_rng(0).normal(2, 1, 100)
+    split = pplbench.get_model("logistic_regression").split_from({"X": x, "y": np.arange(100) % 2})
+    with launch(name, "advi_fullrank", split, spy_for(name), iterations=1500) as launched:
+        draws = launched.chain(1).draws
+    assert np.corrcoef(draws["alpha"], draws["beta"][:, 0])[0, 1] < -0.6
+
+
+def test_gibbs_finds_the_enumerated_posterior(launch):
+    model = pplbench.get_model("noisy_or_topic")
+    split = model.instantiate(seed=3, num_topics=8, num_words=20, avg_leak_weight=0.4).split()
+    with launch("numpyro", "gibbs", split, spy_for("numpyro"), draws=5000) as launched:
+        active = launched.chain(1).draws["active"]
+    np.testing.assert_allclose(active.mean(axis=0), model.exact_posterior(split).means["active"], atol=0.04)
 
 
 @pytest.mark.parametrize("name", WITH_HMC)

@@ -8,7 +8,12 @@ from scipy.special import logsumexp
 from pplbench import ppls
 from tests.independent import PUBLISHED_POSTERIOR, gp_log_likelihood
 
-CELLS = [(name, algorithm) for name, ppl in ppls.REGISTRY.items() for algorithm in ppl.algorithms]
+CELLS = [
+    (name, algorithm)
+    for name, ppl in ppls.REGISTRY.items()
+    for algorithm in ppl.algorithms
+    if algorithm in ("advi", "hmc", "nuts")
+]
 MCMC_CELLS = [cell for cell in CELLS if cell[1] != "advi"]
 
 
@@ -66,10 +71,22 @@ def test_the_posterior_is_the_exact_one(cell):
 
 @pytest.mark.parametrize(("ppl", "algorithm"), CELLS)
 def test_every_ppl_does_the_same_work(cell, run, algorithm):
-    others = [other for other in run.cells.values() if other["algorithm"] == algorithm]
+    others = [
+        other
+        for other in run.cells.values()
+        if (other["model"], other["algorithm"]) == (cell["model"], algorithm)
+    ]
     assert all(other["settings"] == cell["settings"] for other in others)
     expected, tolerance = {"advi": (8000, 0), "hmc": (80_000, 4), "nuts": (23_000, 4000)}[algorithm]
     assert cell["gradients"] == pytest.approx(expected, abs=tolerance)
     if algorithm != "advi":
         assert all(0.45 < chain["warmup_gradients"] / chain["gradients"] < 0.7 for chain in cell["chains"])
     assert all(0 < chain["cpu_s"] < 1.05 * chain["wall_s"] + 0.02 for chain in cell["chains"])  # one thread
+
+
+@pytest.mark.parametrize("instance", ["eight_schools", "logistic_regression"])
+@pytest.mark.parametrize("ppl", ppls.REGISTRY)
+def test_the_other_quick_instances_match_their_references(run, real, ppl, instance):
+    real(ppl)
+    assert run.case(ppl, "nuts", instance) == ("passed", "")
+    assert run.cell(ppl, "nuts", instance)["accuracy_sds"] < 0.25

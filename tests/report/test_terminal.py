@@ -15,7 +15,7 @@ def test_changes_are_ratios_for_costs_and_differences_for_the_rest():
     now = {**CELL, "run_s": 0.55, "ess_per_s": 600.0, "rhat_max": 1.2, "pll": -31.5}
     now |= {"outcome": "failed", "failures": [{"check": "rhat_max"}]}
     assert last_row(now, [CELL]) == (
-        "stan nuts 40.00 (+0.0%) 0.550 (+10.0%) 600.0 (-25.0%) 1.200 (+0.198) -31.50 (-1.50)"
+        "stan nuts 40.00 (+0.0%) 0.550 (+10.0%) 600.0 (-25.0%) 1.200 (+0.198) -31.50 (-1.50) -"
         " FAILED: rhat_max (was passed)"
     )
 

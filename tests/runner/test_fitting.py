@@ -11,7 +11,7 @@ import pytest
 from pplbench.core.errors import CellError
 from pplbench.core.settings import Settings
 from pplbench.runner import builds, fitting, interpreters, locks, managed, wire
-from pplbench.workflow.cell import task_for
+from pplbench.workflow.tasks import task_for
 from tests import faulty
 
 
@@ -23,9 +23,10 @@ def fit(tmp_path, monkeypatch, exact_file, published):
     def run(fault, run_name="run", keep_builds=False, **changes):
         interpreter = replace(faulty.interpreter(fault, tmp_path), **changes)
         task = task_for(interpreter.ppl, published, Settings("nuts", chains=1))
-        return fitting.fit(
-            interpreter, task, fitting.Conditions(tmp_path / run_name, 60, keep_builds=keep_builds)
-        )
+        conditions = fitting.Conditions(tmp_path / run_name, 60, keep_builds=keep_builds)
+        with fitting.launch(interpreter, task, conditions) as launched:
+            launched.compile()
+            return launched.fit([1])
 
     return run
 

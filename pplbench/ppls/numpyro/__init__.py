@@ -1,12 +1,13 @@
 from pathlib import Path
 
+from pplbench.core.settings import ALGORITHMS
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Recipe, importable
 
 SPEC = PPL(
     name="numpyro",
     adapter=Path(__file__).with_name("adapter.py"),
     programs=Path(__file__).with_name("{model}.py"),
-    algorithms=("advi", "hmc", "nuts"),
+    algorithms=ALGORITHMS,
     packages=("numpyro", "jax", "jaxlib", "numpy", "scipy"),
     is_here=importable("numpyro"),
     pinned=Recipe((PYTHON,), ("numpyro==0.22.0", "jax==0.12.1", "jaxlib==0.12.1", NUMPY, SCIPY)),

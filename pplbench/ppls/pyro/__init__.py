@@ -1,12 +1,14 @@
 from pathlib import Path
 
+from pplbench.core.settings import GRADIENT_ALGORITHMS
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe, importable
 
 SPEC = PPL(
     name="pyro",
     adapter=Path(__file__).with_name("adapter.py"),
     programs=Path(__file__).with_name("{model}.py"),
-    algorithms=("advi", "hmc", "nuts"),
+    algorithms=GRADIENT_ALGORITHMS,
+    why_not={"gibbs": "Pyro has no Gibbs sampler for discrete parameters"},
     packages=("pyro-ppl", "torch", "numpy"),
     is_here=importable("pyro"),
     pinned=Recipe((PYTHON,), ("pyro-ppl==1.9.2", "torch==2.14.1", NUMPY)),

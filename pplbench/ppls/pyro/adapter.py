@@ -1,43 +1,59 @@
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pyro
 import torch
+from pyro import poutine
 from pyro.infer import HMC, MCMC, NUTS, SVI, JitTrace_ELBO
-from pyro.infer.autoguide import AutoNormal, init_to_uniform
+from pyro.infer.autoguide import AutoMultivariateNormal, AutoNormal, init_to_value
 from pyro.infer.mcmc.util import initialize_model
 from pyro.ops.integrator import potential_grad
 
 from pplbench.core.settings import Settings
-from pplbench.ppls.contract import ADVI_INITIAL_SCALE, Job, Output, Sampler
+from pplbench.core.split import Arrays
+from pplbench.ppls.contract import ADVI_INITIAL_SCALE, Job, LogDensity, Output, Sampler
 
 # TorchScript profiles a trace's first calls, forward and backward, before it optimises them.
 JIT_CALLS = 10
 
 
 def prepare(job: Job) -> Sampler:
+    return (_advi if job.settings.variational else _mcmc)(job, _model(job))
+
+
+def log_density(job: Job) -> LogDensity:
+    model = _model(job)
+    return lambda point: float(
+        poutine.trace(poutine.condition(model, _tensors(point))).get_trace().log_prob_sum()
+    )
+
+
+def _model(job: Job) -> Callable[[], Any]:
     torch.set_default_dtype(torch.float64)
     torch.set_num_threads(1)
     pyro.enable_validation(False)
-    pyro.set_rng_seed(0)
-    algorithm = _advi if job.settings.variational else _mcmc
-    start = partial(init_to_uniform, radius=job.settings.init_radius)
-    return algorithm(job, job.python_model(torch.as_tensor), start)
+    return job.python_model(torch.as_tensor)
 
 
-def _mcmc(job: Job, model: Callable[[], Any], start: Any) -> Sampler:
+def _tensors(point: Arrays) -> dict[str, Any]:
+    return {name: torch.tensor(value) for name, value in point.items()}
+
+
+def _mcmc(job: Job, model: Callable[[], Any]) -> Sampler:
     settings = job.settings
     # A kernel that is given the model traces it anew in every run, so trace it here.
     point, traced, transforms, _ = initialize_model(
-        model, jit_compile=True, skip_jit_warnings=True, init_strategy=start
+        model,
+        jit_compile=True,
+        skip_jit_warnings=True,
+        init_strategy=init_to_value(values=_tensors(job.example)),
     )
     for _ in range(JIT_CALLS):
         potential_grad(traced, point)
 
-    def sample(seed: int) -> Output:
+    def sample(seed: int, start: Arrays) -> Output:
         pyro.set_rng_seed(seed)
         tally = _Tally(traced, settings.warmup)
         mcmc = MCMC(
@@ -45,7 +61,7 @@ def _mcmc(job: Job, model: Callable[[], Any], start: Any) -> Sampler:
             num_samples=settings.draws,
             warmup_steps=settings.warmup,
             num_chains=1,
-            initial_params=initialize_model(model, init_strategy=start)[0],
+            initial_params={name: transforms[name](value) for name, value in _tensors(start).items()},
             transforms=transforms,
             hook_fn=tally.after_iteration,
             disable_progbar=True,
@@ -103,11 +119,14 @@ def _kernel(potential: Callable[[Any], Any], settings: Settings) -> Any:
     return HMC(trajectory_length=settings.path_length, **common)
 
 
-def _advi(job: Job, model: Callable[[], Any], start: Any) -> Sampler:
+def _advi(job: Job, model: Callable[[], Any]) -> Sampler:
     settings = job.settings
+    family = AutoNormal if settings.algorithm == "advi" else AutoMultivariateNormal
 
-    def new_guide() -> Any:
-        guide = AutoNormal(model, init_loc_fn=start, init_scale=ADVI_INITIAL_SCALE)
+    def new_guide(start: Arrays) -> Any:
+        guide = family(
+            model, init_loc_fn=init_to_value(values=_tensors(start)), init_scale=ADVI_INITIAL_SCALE
+        )
         guide()
         return guide
 
@@ -116,16 +135,16 @@ def _advi(job: Job, model: Callable[[], Any], start: Any) -> Sampler:
         for _ in range(steps):
             svi.step()
 
-    guide = new_guide()
+    guide = new_guide(job.example)
     loss = JitTrace_ELBO(num_particles=settings.elbo_samples, ignore_jit_warnings=True)
     optimise(JIT_CALLS)
     plates = max(len(site["cond_indep_stack"]) for _, site in guide.prototype_trace.iter_stochastic_nodes())
 
-    def sample(seed: int) -> Output:
+    def sample(seed: int, start: Arrays) -> Output:
         pyro.set_rng_seed(seed)
         # The trace belongs to one guide, so that guide takes the starting values of a new one.
         with pyro.get_param_store().scope():
-            initial = new_guide().state_dict()
+            initial = new_guide(start).state_dict()
         guide.load_state_dict(initial)
         optimise(settings.iterations)
         with torch.no_grad(), pyro.plate("draws", settings.draws, dim=-1 - plates):

@@ -2,18 +2,22 @@ import dataclasses
 import os
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import httpstan.cache
+import httpstan.models
 import numpy as np
 import stan
 
-from pplbench.ppls.contract import Job, Output, Sampler
+from pplbench.core.split import Arrays
+from pplbench.ppls.contract import Job, LogDensity, Output, Sampler
 
 
 def build(job: Job) -> None:
-    _load(job, job.build)
+    _use_cache(job.build)
+    _load(job)
 
 
 def prepare(job: Job) -> Sampler:
@@ -21,13 +25,11 @@ def prepare(job: Job) -> Sampler:
     if sys.platform == "linux":
         # httpstan's reader shares the sampler's core here. Without this it takes the core at every row.
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    # PyStan keeps seeded fits beside the build and replays them, so this child gets a cache of its own.
-    cache = job.scratch / "cache"
-    shutil.copytree(job.build, cache, copy_function=os.symlink)
-    model = _load(job, cache)
+    _own_cache(job)
+    model = _load(job)
     saved_fits = httpstan.cache.model_directory(model.model_name) / "fits"
 
-    def run(seed: int, warmup: int, draws: int) -> Any:
+    def run(seed: int, start: Arrays, warmup: int, draws: int) -> Any:
         if saved_fits.exists():
             shutil.rmtree(saved_fits)
         return dataclasses.replace(model, random_seed=seed).sample(
@@ -36,7 +38,7 @@ def prepare(job: Job) -> Sampler:
             num_samples=draws,
             num_thin=1,
             save_warmup=True,
-            init_radius=settings.init_radius,
+            init=[dict(start)],
             stepsize=settings.step_size,
             stepsize_jitter=0,
             max_depth=settings.max_depth,
@@ -44,17 +46,40 @@ def prepare(job: Job) -> Sampler:
             refresh=0,
         )
 
-    def sample(seed: int) -> Output:
-        fit = run(seed, settings.warmup, settings.draws)
+    def sample(seed: int, start: Arrays) -> Output:
+        fit = run(seed, start, settings.warmup, settings.draws)
         draws = {
             name: np.moveaxis(fit[name], -1, 0).reshape(-1, *shape) for name, shape in job.shapes.items()
         }
         return Output.of_mcmc(job, draws, fit["n_leapfrog__"].ravel(), fit["divergent__"].ravel())
 
-    run(seed=0, warmup=1, draws=1)  # the first fit starts httpstan's worker processes
+    run(0, job.example, warmup=1, draws=1)  # the first fit starts httpstan's worker processes
     return sample
 
 
-def _load(job: Job, cache: Path) -> Any:
+def log_density(job: Job) -> LogDensity:
+    # The compiled model itself: PyStan's methods would start a server and post the data for each call.
+    _own_cache(job)
+    name = httpstan.models.calculate_model_name(job.program.read_text())
+    compiled, data = httpstan.models.import_services_extension_module(name), _lists(job.data)
+    return lambda point: compiled.log_prob(data, compiled.transform_inits(data, _lists(point)), False)
+
+
+def _lists(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: np.asarray(value).tolist() for name, value in values.items()}
+
+
+def _own_cache(job: Job) -> None:
+    """PyStan keeps seeded fits beside the build and replays them, so each child has a cache of its own."""
+    cache = job.scratch / "cache"
+    if not cache.exists():
+        shutil.copytree(job.build, cache, copy_function=os.symlink)
+    _use_cache(cache)
+
+
+def _use_cache(cache: Path) -> None:
     os.environ["XDG_CACHE_HOME"] = os.environ["HOME"] = str(cache)  # macOS derives the cache from HOME
+
+
+def _load(job: Job) -> Any:
     return stan.build(job.program.read_text(), data=dict(job.data))

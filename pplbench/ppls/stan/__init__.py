@@ -3,6 +3,7 @@ import re
 import sys
 from pathlib import Path
 
+from pplbench.core.settings import GRADIENT_ALGORITHMS
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe
 
 
@@ -30,7 +31,8 @@ SPEC = PPL(
     name="stan",
     adapter=Path(__file__).with_name("adapter.py"),
     programs=Path(__file__).with_name("{model}.stan"),
-    algorithms=("advi", "hmc", "nuts"),
+    algorithms=GRADIENT_ALGORITHMS,
+    why_not={"gibbs": "Stan has no sampler for discrete parameters"},
     packages=("numpy",),
     more_versions=f"{__name__}:cmdstan_version",
     is_here=lambda: find_cmdstan() is not None,

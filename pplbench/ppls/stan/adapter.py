@@ -6,14 +6,15 @@ import os
 import re
 import shutil
 import subprocess
-import sys
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pplbench.core.settings import Settings
-from pplbench.core.split import Array
-from pplbench.ppls.contract import Job, Output, Sampler
+from pplbench.core.split import Array, Arrays
+from pplbench.ppls.contract import Job, LogDensity, Output, Sampler
 from pplbench.ppls.stan import require_cmdstan
 
 # conda's CmdStan finds its compiler through the variables that activation sets.
@@ -37,31 +38,57 @@ def build(job: Job) -> None:
 
 
 def prepare(job: Job) -> Sampler:
-    settings = job.settings
-    data, output = job.scratch / "data.json", job.scratch / "output.csv"
-    data.write_text(json.dumps({name: np.asarray(value).tolist() for name, value in job.data.items()}))
-    command = [
-        str(job.build / "model"),
-        *_method(settings).split(),
-        f"init={settings.init_radius}",
-        *("data", f"file={data}"),
-        *("output", f"file={output}", "refresh=0", "sig_figs=17"),
-    ]
+    run, method = _runner(job), _method(job.settings).split()
 
-    def sample(seed: int) -> Output:
-        subprocess.run([*command, "random", f"seed={seed}"], check=True, stdout=sys.stderr)
-        return _read(job, output)
+    def sample(seed: int, start: Arrays) -> Output:
+        return _read(job, run(*method, f"init={_write(job, 'start', start)}", "random", f"seed={seed}"))
 
     return sample
+
+
+def log_density(job: Job) -> LogDensity:
+    run = _runner(job)
+
+    def evaluate(point: Arrays) -> float:
+        output = run("log_prob", "jacobian=0", f"constrained_params={_write(job, 'point', point)}")
+        return float(_columns(output)("lp__")[0])
+
+    return evaluate
+
+
+def _runner(job: Job) -> Callable[..., str]:
+    """A function that runs the executable on the data, and returns its CSV."""
+    output = job.scratch / "output.csv"
+    files = [
+        "data",
+        f"file={_write(job, 'data', job.data)}",
+        "output",
+        f"file={output}",
+        "refresh=0",
+        "sig_figs=17",
+    ]
+
+    def run(*arguments: str) -> str:
+        subprocess.run([job.build / "model", *arguments, *files], check=True)
+        return output.read_text()
+
+    return run
+
+
+def _write(job: Job, name: str, values: Mapping[str, Any]) -> Path:
+    path = job.scratch / f"{name}.json"
+    path.write_text(json.dumps({key: np.asarray(value).tolist() for key, value in values.items()}))
+    return path
 
 
 def _method(settings: Settings) -> str:
     if settings.variational:
         # Stan's step decays as eta / √iteration: this eta ends on the other PPLs' learning rate.
         eta = settings.learning_rate * math.sqrt(settings.iterations)
+        family = "meanfield" if settings.algorithm == "advi" else "fullrank"
         # It never evaluates the ELBO, and so never stops early.
         return (
-            f"variational algorithm=meanfield iter={settings.iterations} grad_samples={settings.elbo_samples}"
+            f"variational algorithm={family} iter={settings.iterations} grad_samples={settings.elbo_samples}"
             f" eta={eta} adapt engaged=0 eval_elbo={settings.iterations + 1} output_samples={settings.draws}"
         )
     if settings.algorithm == "nuts":
@@ -76,8 +103,7 @@ def _method(settings: Settings) -> str:
     )
 
 
-def _read(job: Job, path: Path) -> Output:
-    text = path.read_text()
+def _columns(text: str) -> Callable[..., Array]:
     header, *rows = (line for line in text.splitlines() if line and not line.startswith("#"))
     names, table = header.split(","), np.loadtxt(rows, delimiter=",", ndmin=2)
 
@@ -85,6 +111,11 @@ def _read(job: Job, path: Path) -> Output:
         indices = [i for i, label in enumerate(names) if label.partition(".")[0] == name]
         return table[:, indices].reshape(-1, *shape, order="F")  # Stan lists elements column by column
 
+    return column
+
+
+def _read(job: Job, text: str) -> Output:
+    column = _columns(text)
     draws = {name: column(name, shape) for name, shape in job.shapes.items()}
     if job.settings.variational:
         return Output.of_advi(job, {name: values[1:] for name, values in draws.items()})  # row 0 is the mean

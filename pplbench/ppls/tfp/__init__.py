@@ -1,18 +1,27 @@
 from pathlib import Path
 
-from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Recipe, importable
+from pplbench.core.settings import GRADIENT_ALGORITHMS
+from pplbench.ppls.spec import PPL, PYTHON, SCIPY, Recipe, importable
 
 SPEC = PPL(
     name="tfp",
     adapter=Path(__file__).with_name("adapter.py"),
     programs=Path(__file__).with_name("{model}.py"),
-    algorithms=("advi", "hmc", "nuts"),
+    algorithms=GRADIENT_ALGORITHMS,
+    why_not={"gibbs": "TFP has no Gibbs sampler for discrete parameters"},
     packages=("tensorflow-probability", "tfp-nightly", "jax", "jaxlib", "optax", "numpy", "scipy"),
     is_here=importable("tensorflow_probability"),
     pinned=Recipe(
         (PYTHON,),
-        ("tensorflow-probability==0.25.0", "jax==0.6.2", "jaxlib==0.6.2", "optax==0.2.9", NUMPY, SCIPY),
+        (
+            "tensorflow-probability==0.25.0",
+            "jax==0.6.2",
+            "jaxlib==0.6.2",
+            "optax==0.2.9",
+            "numpy==2.3.5",
+            SCIPY,
+        ),
     ),
-    # TFP 0.25 does not import on later versions of JAX.
-    newest=Recipe((PYTHON,), ("tensorflow-probability", "jax<0.7", "optax")),
+    # TFP 0.25 does not import on later versions of JAX, and its simplex fails on later ones of NumPy.
+    newest=Recipe((PYTHON,), ("tensorflow-probability", "jax<0.7", "numpy<2.4", "optax")),
 )

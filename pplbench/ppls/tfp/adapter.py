@@ -6,31 +6,23 @@ import optax
 from tensorflow_probability.substrates import jax as tfp
 
 from pplbench.core.settings import Settings
-from pplbench.ppls.contract import ADVI_INITIAL_SCALE, DIVERGENT_ENERGY, Job, Sampler
-from pplbench.ppls.jax_sampler import compile_sampler
+from pplbench.ppls.contract import ADVI_INITIAL_SCALE, DIVERGENT_ENERGY, Job, LogDensity, Sampler
+from pplbench.ppls.jax_sampler import compile_density, compile_sampler
 
 
 def prepare(job: Job) -> Sampler:
-    algorithm = {"advi": _advi, "hmc": _hmc, "nuts": _nuts}[job.settings.algorithm]
+    algorithm = {"advi": _advi, "advi_fullrank": _advi_fullrank, "hmc": _hmc, "nuts": _nuts}[
+        job.settings.algorithm
+    ]
     target = job.python_model(jnp.asarray)()
-
-    def fit(key: Any) -> Any:
-        start_key, fit_key = jax.random.split(key)
-        return algorithm(target, job.settings, _start(target, job.settings, start_key), fit_key)
-
-    return compile_sampler(job, fit)
-
-
-def _start(target: Any, settings: Settings, key: Any) -> Any:
-    bijector = target.experimental_default_event_space_bijector()
-    shapes = bijector.inverse_event_shape(target.event_shape)
-    keys = jax.random.split(key, len(shapes))
-    radius = settings.init_radius
-    parts = (
-        jax.random.uniform(k, tuple(s), minval=-radius, maxval=radius)
-        for k, s in zip(keys, shapes, strict=True)
+    return compile_sampler(
+        job, lambda key, start: algorithm(target, job.settings, type(target.dtype)(**start), key)
     )
-    return bijector.forward(type(shapes)(*parts))
+
+
+def log_density(job: Job) -> LogDensity:
+    target = job.python_model(jnp.asarray)()
+    return compile_density(job, lambda point: target.unnormalized_log_prob(**point))
 
 
 def _nuts(target: Any, settings: Settings, start: Any, key: Any) -> Any:
@@ -71,7 +63,6 @@ def _hmc(target: Any, settings: Settings, start: Any, key: Any) -> Any:
 
 
 def _advi(target: Any, settings: Settings, start: Any, key: Any) -> Any:
-    init_key, fit_key, draw_key = jax.random.split(key, 3)
     bijector = target.experimental_default_event_space_bijector()
     initial = jax.tree.map(
         lambda loc: {"loc": loc, "scale": jnp.full_like(loc, ADVI_INITIAL_SCALE)}, bijector.inverse(start)
@@ -79,10 +70,34 @@ def _advi(target: Any, settings: Settings, start: Any, key: Any) -> Any:
     init, surrogate = tfp.experimental.vi.build_factored_surrogate_posterior_stateless(
         target.event_shape, bijector, initial_parameters=initial, dtype=jnp.float64
     )
+    return _optimise(target, settings, surrogate, init(key), key)
+
+
+def _advi_fullrank(target: Any, settings: Settings, start: Any, key: Any) -> Any:
+    # TFP's ready-made affine surrogate cannot be given its first location and scale.
+    tfb, bijector = tfp.bijectors, target.experimental_default_event_space_bijector()
+    free = bijector.inverse(start)
+    unflatten = [
+        tfb.pack_sequence_as(free),
+        tfb.JointMap([tfb.Reshape(list(part.shape), [part.size]) for part in free]),
+        tfb.Split([part.size for part in free]),
+    ]
+
+    def surrogate(loc: Any, scale: Any, lower: Any) -> Any:
+        scale_tril = jax.nn.softplus(scale)[:, None] * (jnp.tril(lower, -1) + jnp.eye(len(loc)))
+        return tfb.Chain([bijector, *unflatten])(tfp.distributions.MultivariateNormalTriL(loc, scale_tril))
+
+    loc = jnp.concatenate([part.ravel() for part in free])
+    scale = tfp.math.softplus_inverse(jnp.full_like(loc, ADVI_INITIAL_SCALE))
+    return _optimise(target, settings, surrogate, (loc, scale, jnp.zeros(2 * loc.shape)), key)
+
+
+def _optimise(target: Any, settings: Settings, surrogate: Any, initial: Any, key: Any) -> Any:
+    fit_key, draw_key = jax.random.split(key)
     fitted, _ = tfp.vi.fit_surrogate_posterior_stateless(
         target.unnormalized_log_prob,
         surrogate,
-        init(init_key),
+        initial,
         optax.adam(settings.learning_rate),
         settings.iterations,
         sample_size=settings.elbo_samples,

@@ -1,0 +1,54 @@
+"""The scorer's time and memory, as draws and test points grow.
+
+python -m measurements.scoring
+"""
+
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import pplbench
+from pplbench.core.fit import Chain, Fit
+from pplbench.metrics import scorer
+
+MODELS = (
+    "logistic_regression",
+    "robust_regression",
+    "n_schools",
+    "crowd_sourced_annotation",
+    "gp_regression",
+)
+
+
+def measure(name: str, times_n: int, draws: int) -> str:
+    model, rng = pplbench.get_model(name), np.random.RandomState(0)
+    split = model.instantiate(seed=2, n=times_n * model.design["n"].default).split()
+    chains = []
+    for seed in range(4):
+        points = [model.random_point(rng, split, 1.0) for _ in range(draws)]
+        stacked = {key: np.stack([point[key] for point in points]) for key in points[0]}
+        chains.append(Chain(seed, 1.0, None, 1, None, None, None, stacked))
+    fit = Fit(tuple(chains), 0, None, 0, "kept", 0, None, {}, "running", None)
+    with threadpool_limits(1):
+        started = time.process_time()
+        scorer.score(fit, partial(model.test_log_likelihood, split=split), variational=False)
+        seconds = time.process_time() - started
+    return f"{seconds:.2f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
+
+
+def main() -> None:
+    print("| model | usual n | 10 × n | 10 × n, 2 × draws |\n|---|--:|--:|--:|")
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        for name in MODELS:
+            figures = [
+                fresh.submit(measure, name, *size).result() for size in ((1, 1000), (10, 1000), (10, 2000))
+            ]
+            print(f"| {name} | {' | '.join(figures)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""Making, finding and missing a reference posterior."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import pplbench
+from fixtures.instances import CASES
+from pplbench.core.errors import CellError, InputError
+from pplbench.core.fit import Chain, Fit
+from pplbench.metrics import reference
+from pplbench.record import references
+from pplbench.workflow.references import require_agreement
+
+OWN = """
+    import pplbench, pytest
+
+    @pytest.mark.parametrize("ppl", ["stan", "pystan"])
+    def test_own(ppl_benchmark, ppl):
+        model = pplbench.get_model("logistic_regression")
+        ppl_benchmark(model.instantiate(5, n=60, k=2, rho=0.1, alpha_scale=1).split(), ppl)
+"""
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_suite_instance_has_a_stored_reference(name):
+    model = pplbench.get_model(name.partition(".")[0])
+    split = CASES[name].make(model).split()
+    stored = references.find([references.PACKAGED], split)
+    assert set(stored.predictive) == {"pll", "pll_per_point"}
+    assert all(each["mean_se"] <= 0.02 * each["sd"] for each in stored.posterior.values())
+    if model.name in ("gp_regression", "eight_schools"):
+        for scalar, fresh in reference.from_exact(model.exact_posterior(split)).posterior.items():
+            assert stored.posterior[scalar] == pytest.approx(fresh, rel=0.2)
+            assert stored.posterior[scalar]["sd"] == pytest.approx(fresh["sd"], rel=1e-9)
+
+
+def test_no_stored_reference_is_left_over():
+    assert len(list(references.PACKAGED.iterdir())) == len(CASES)
+
+
+def test_an_own_instance_is_unchecked_until_its_reference_is_made(project, real):
+    real("numpyro"), real("stan")
+    project.write("test_own.py", OWN)
+    options = ["test_own.py", "--ppl-references=kept"]
+    before = project.run(*options, "--ppl=stan", faults="")
+    [cell] = before.cells.values()
+    assert (cell["outcome"], cell["reference"], cell["accuracy_sds"]) == ("passed", None, None)
+    assert "accuracy was not checked" in before.output
+
+    made = project.run(*options, "--ppl-make-references", faults="")
+    assert (made.code, made.output.count("wrote "), made.record) == (0, 1, None)
+
+    [cell] = project.run(*options, "--ppl=stan", faults="").cells.values()
+    assert (cell["outcome"], cell["reference"]["method"]) == ("passed", "long runs of numpyro and stan")
+    assert cell["accuracy_sds"] < 0.25
+
+
+def test_a_reference_needs_two_ppls(project):
+    project.write("test_own.py", OWN.replace('["stan", "pystan"]', '["healthy"]'))
+    project.write("conftest.py", "import pplbench.workflow.references as r; r.SAMPLERS = [['healthy']]")
+    run = project.run("test_own.py", "--ppl-make-references", "--ppl-references=kept")
+    assert run.code == 1
+    assert "needs NUTS in two independent PPLs" in run.output
+
+
+def test_long_runs_that_disagree_make_no_reference():
+    def long_run(seed, scale):
+        draws = np.random.default_rng(seed).normal(0, scale, (4, 5000, 3))
+        chains = tuple(Chain(0, 1.0, None, 1, None, None, None, {"z": values}) for values in draws)
+        return Fit(chains, 0, None, 0, "kept", 0, None, {}, "running", None)
+
+    require_agreement(["a", "b"], [long_run(0, 1), long_run(1, 1)])
+    with pytest.raises(CellError, match=r"no reference was made from a and b: .*spread_z"):
+        require_agreement(["a", "b"], [long_run(0, 1), long_run(1, 1.03)])
+
+
+def test_a_reference_belongs_to_its_data_and_a_broken_one_is_named(tmp_path, published, exact):
+    path = references.save(reference.from_exact(exact), published, {}, tmp_path)
+    assert references.find([tmp_path], published).method == "quadrature"
+    assert references.find([tmp_path], replace(published, test=None)) is None
+    path.write_text(path.read_text()[:100])
+    with pytest.raises(InputError, match=f"{path.name} is not a reference"):
+        references.find([tmp_path], published)

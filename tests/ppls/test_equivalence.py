@@ -1,0 +1,74 @@
+"""Every program is its model, and the slips that published comparisons made are caught in a real PPL."""
+
+from dataclasses import replace
+
+import pytest
+
+from pplbench import cli, models, ppls
+from pplbench.runner.fitting import Conditions
+from pplbench.workflow import verify
+
+SLIPS = {
+    "a prior on the variance": ("gp_regression", "sigma**2 *", "sigma *", {"sigma"}),
+    "a prior on the variance, as a density": (
+        "gp_regression",
+        "dist.LogNormal(data.sigma_loc, data.sigma_scale)",
+        "dist.LogNormal(data.sigma_loc / 2, data.sigma_scale / 2)",
+        {"sigma"},
+    ),
+    "a kernel off by √2": ("gp_regression", "-0.5 / rho**2", "-1 / rho**2", {"rho"}),
+    "a Gamma rate for a scale": ("robust_regression", "1 / data.nu_scale", "data.nu_scale", {"nu"}),
+    "an index off by one": ("n_schools", "kind[data.type]", "kind[data.type - 1]", {"beta_type"}),
+    "a scale off in its sixth digit": (
+        "eight_schools",
+        "data.tau_scale",
+        "data.tau_scale * 1.00001",
+        {"tau"},
+    ),
+}
+ONLY_IN_THE_PRIOR = ("a prior on the variance, as a density", "a Gamma rate for a scale")
+
+
+@pytest.fixture
+def plant(tmp_path):
+    def planted(ppl, model, old, new):
+        text = ppl.program(model).read_text()
+        assert old in text
+        (tmp_path / f"{model}.py").write_text(text.replace(old, new))
+        return replace(ppl, programs=tmp_path / "{model}.py")
+
+    return planted
+
+
+@pytest.mark.parametrize("name", ppls.REGISTRY)
+def test_every_program_is_its_model(real, name, capsys):
+    real(name)
+    assert cli.main(["verify", "--ppl", name]) == 0
+    programs = len(models.NAMES) - (name != "numpyro")
+    assert f"{programs} verified, 0 failed" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_a_slip_is_caught_and_its_parameter_named(real, plant, tmp_path, slip):
+    model, old, new, involved = SLIPS[slip]
+    interpreter = real("numpyro")
+    interpreter = replace(interpreter, ppl=plant(interpreter.ppl, model, old, new))
+    message = verify.mismatch(interpreter, model, Conditions(tmp_path, timeout_s=300))
+    named = set(message.partition("they disagree on ")[2].partition(" (")[0].split(", "))
+    assert named == involved if slip in ONLY_IN_THE_PRIOR else named >= involved
+
+
+def test_verify_exits_non_zero_on_a_mismatch(real, plant, monkeypatch, capsys):
+    planted = plant(real("pyro").ppl, "eight_schools", "HalfCauchy", "HalfNormal")
+    monkeypatch.setitem(ppls.REGISTRY, "pyro", planted)
+    assert cli.main(["verify", "--ppl", "pyro", "--ppl-model", "eight_schools"]) == 1
+    assert (
+        "eight_schools: FAILED: the program is not the model: they disagree on tau ("
+        in capsys.readouterr().out
+    )
+
+
+@pytest.mark.parametrize("options", [[], ["--ppl", "pyro"]])
+def test_verify_fails_if_it_checked_nothing(monkeypatch, options):
+    monkeypatch.setattr("pplbench.runner.interpreters.find", lambda *_: None)
+    assert cli.main(["verify", *options]) == 1
