@@ -14,9 +14,9 @@ def prepare(job):
     sampler = real["prepare"](job)
     assert any("backend_compile" in event for event in events), "the listener is deaf"
 
-    def sample(seed):
+    def sample(seed, start):
         events.clear()
-        output = (real["prepare"](job) if "SPY_SABOTAGE" in os.environ else sampler)(seed)
+        output = (real["prepare"](job) if "SPY_SABOTAGE" in os.environ else sampler)(seed, start)
         assert not [event for event in events if "compile" in event], "JAX compiled inside the clock"
         return output
 

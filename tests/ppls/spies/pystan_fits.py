@@ -23,9 +23,9 @@ if "SPY_SABOTAGE" in os.environ:
 def prepare(job):
     sampler = real["prepare"](job)
 
-    def sample(seed):
+    def sample(seed, start):
         calls.clear()
-        output = sampler(seed)
+        output = sampler(seed, start)
         assert len(calls) == 1, "PyStan replayed a fit"
         return output
 
