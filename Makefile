@@ -9,7 +9,7 @@ bench: ppls
 	$(BIN)/pytest benchmarks/ $(ARGS)
 
 test: ppls .venv/dev
-	$(BIN)/pytest tests/ --no-skips $(ARGS)
+	$(BIN)/pytest tests/ --no-skips -n 2 --dist loadfile $(ARGS)
 
 references: ppls
 	$(BIN)/pytest benchmarks/ --ppl-tier full --ppl-make-references --ppl-references pplbench/references $(ARGS)

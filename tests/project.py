@@ -22,6 +22,10 @@ from tests import faulty
 def pytest_configure(config):
     if os.environ["FAULTS"]:
         faulty.replace_registry(config)
+
+def pytest_benchmark_generate_machine_info():
+    if os.environ["FAULTS"]:  # asking the CPU takes a second
+        return {"machine": "x86_64", "cpu": {"brand_raw": "Slide rule", "hz_actual": os.getpid()}}
 """
 ONLY_THE_GP = """
 import os
@@ -74,6 +78,12 @@ class Run:
     def row(self, ppl, algorithm="nuts"):
         [row] = [line for line in self.output.splitlines() if line.split()[:2] == [ppl, algorithm]]
         return row
+
+
+def verdicts(run, verdict):
+    """The metrics on which a run's only cell got this verdict against its baseline."""
+    [cell] = run.cells.values()
+    return {name for name, change in cell["comparison"]["changes"].items() if change["verdict"] == verdict}
 
 
 class Project:

@@ -15,8 +15,12 @@ class CellError(PplbenchError):
     """A cell produced no timing: its child crashed, hung or broke the protocol."""
 
 
+class BaselineError(PplbenchError):
+    """The baseline of a comparison could not be run."""
+
+
 class InstallError(PplbenchError):
-    """A managed environment could not be made."""
+    """A managed environment, or a baseline's, could not be made."""
 
 
 def require_known(kind: str, name: str, known: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from pplbench.core.software import Software
 from pplbench.core.split import Array, Arrays
 
 
@@ -22,6 +23,7 @@ class Chain:
     warmup_s: float | None
     diverging: Array | None = field(repr=False)  # one flag a kept draw
     draws: Arrays = field(repr=False)  # shape (draw, ...)
+    off_cpu_s: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,9 @@ class Fit:
     versions: Mapping[str, str]
     environment: str  # where the interpreter came from
     core: int | None
+    compile_cpu_s: float | None = None
+    yardstick_s: float | None = None
+    software: Software = field(default_factory=dict, repr=False)
 
     @cached_property
     def draws(self) -> dict[str, Array]:

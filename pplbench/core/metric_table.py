@@ -1,6 +1,6 @@
 """Every scalar metric, with its unit and its good direction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 
@@ -36,4 +36,16 @@ METRICS = {
     "divergence_rate": Metric("divergence rate", "", "lower", ".4f", ratio=False),
     "ess_per_s": Metric("ESS/s", "1/s", "higher", ".1f"),
     "ess_per_gradient": Metric("ESS per gradient", "", "higher", ".3g"),
+}
+
+# What a comparison judges, the factors of run time first.
+COMPARED = {
+    "s_per_gradient": METRICS["s_per_gradient"],
+    "off_cpu": Metric("time off the CPU", "", "lower", ".3f"),  # as the factor by which it stretches a chain
+    "ess_per_gradient": METRICS["ess_per_gradient"],
+    "run_s": replace(METRICS["run_s"], label="run time"),
+    "compile_s": replace(METRICS["compile_s"], label="compile time"),
+    "peak_rss_mb": METRICS["peak_rss_mb"],
+    "pll": METRICS["pll"],
+    "accuracy_sds": replace(METRICS["accuracy_sds"], label="accuracy"),
 }

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from pplbench.core.comparison import Measurement
+
 
 class Estimate(NamedTuple):
     value: float | None  # None where the metric does not apply; NaN where it went wrong
@@ -26,6 +28,7 @@ class Score:
     estimates: Mapping[str, Estimate]  # one for each row of the metric table
     posterior: Mapping[str, Mapping[str, Any]]
     pll_curve: Mapping[str, Any] | None
+    measurement: Measurement
     deviations: tuple[Deviation, ...] = ()
 
     @property

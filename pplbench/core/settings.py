@@ -88,8 +88,9 @@ class Settings:
         """The settings that this algorithm reads."""
         return {name: getattr(self, name) for name in _USED_BY[self.algorithm]}
 
-    def chain_seeds(self) -> list[int]:
+    def chain_seeds(self, indices: range | None = None) -> list[int]:
         """One seed a chain, from the run's seed and the chain's index. Stan takes at most 31 bits."""
         from numpy.random import SeedSequence
 
-        return [int(SeedSequence([self.seed, i]).generate_state(1)[0] >> 1) for i in range(self.chains)]
+        indices = range(self.chains) if indices is None else indices
+        return [int(SeedSequence([self.seed, i]).generate_state(1)[0] >> 1) for i in indices]

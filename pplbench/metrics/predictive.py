@@ -35,7 +35,7 @@ def predictive(
     draws: Arrays, log_likelihood: Callable[[Arrays], LogLikelihood], variational: bool
 ) -> Predictive:
     chains, length = next(iter(draws.values())).shape[:2]
-    batches = np.array_split(np.arange(length), min(BATCHES, length))
+    batches = _batches(length)
     joint, batch_means = np.empty((chains, length)), []
     for chain in range(chains):
         for batch in batches:
@@ -53,6 +53,19 @@ def predictive(
         Estimate(pll, mean_error(np.exp(joint - pll), variational)),
         Estimate(float(by_point.mean()), mean_error(relative, variational)),
     )
+
+
+def joint(chain: Arrays, log_likelihood: Callable[[Arrays], LogLikelihood]) -> Array:
+    """The whole test set's log likelihood under each draw of one chain."""
+    batches = _batches(len(next(iter(chain.values()))))
+    parts = [
+        log_likelihood({name: values[batch] for name, values in chain.items()}).joint for batch in batches
+    ]
+    return np.concatenate(parts)
+
+
+def _batches(length: int) -> list[Array]:
+    return np.array_split(np.arange(length), min(BATCHES, length))
 
 
 def curve(joint: Array) -> dict[str, Any]:

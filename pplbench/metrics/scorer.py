@@ -12,7 +12,7 @@ from pplbench.core.metric_table import METRICS
 from pplbench.core.reference import LogLikelihood, Reference
 from pplbench.core.score import Estimate, Score
 from pplbench.core.split import Array, Arrays
-from pplbench.metrics import accuracy, diagnostics, predictive
+from pplbench.metrics import accuracy, chains, diagnostics, predictive
 from pplbench.metrics.diagnostics import error_over_chains
 
 
@@ -25,7 +25,7 @@ def score(
     """`log_likelihood` evaluates the test set, if any. Broken draws give NaN, never an exception."""
     names, scalars = flatten(fit.draws)
     estimates = {**dict.fromkeys(METRICS, Estimate(None)), **_costs(fit)}
-    finite, pll_curve = np.isfinite(scalars).all(), None
+    finite, pll_curve, joint = np.isfinite(scalars).all(), None, None
     with np.errstate(all="ignore"):
         posterior = diagnostics.summarise(names, scalars, variational)
         if not variational:
@@ -35,14 +35,15 @@ def score(
         elif log_likelihood:
             predicted = predictive.predictive(fit.draws, log_likelihood, variational)
             estimates |= {"pll": predicted.pll, "pll_per_point": predicted.pll_per_point}
-            pll_curve = predictive.curve(predicted.joint)
+            joint, pll_curve = predicted.joint, predictive.curve(predicted.joint)
             if not variational:
                 estimates["ess_likelihood"] = diagnostics.ess_bulk_min(predicted.joint[None])
+        measurement = chains.measure(fit, joint, variational, reference)
         if reference is None:
-            return Score(estimates, posterior, pll_curve)
+            return Score(estimates, posterior, pll_curve, measurement)
         estimates["accuracy_sds"] = accuracy.largest_error(posterior, reference)
         deviations = accuracy.deviations(scalars, posterior, reference) if finite and not variational else ()
-    return Score(estimates, posterior, pll_curve, tuple(deviations))
+    return Score(estimates, posterior, pll_curve, measurement, tuple(deviations))
 
 
 def _costs(fit: Fit) -> dict[str, Estimate]:

@@ -32,9 +32,14 @@ def pytest_configure(config: pytest.Config) -> None:
         "markers", "ppl_matrix(cases=None): run the test for each `ppl`, `algorithm` and case"
     )
     config.addinivalue_line("markers", "ppl_thresholds(**limits): override a cell's limits")
+    config.addinivalue_line("markers", "ppl_tolerances(**limits): how far a cell may move from its baseline")
     for name in ppls.REGISTRY:
         config.addinivalue_line("markers", f"{name}: a cell that runs {name}")
     config.pluginmanager.register(Trigger(config), "pplbench.trigger")
+    if config.getoption("benchmark_compare", None):
+        from pplbench.plugin.saved_runs import MachineCheck
+
+        config.pluginmanager.register(MachineCheck())
     if config.getoption("benchmark_only", False):
         from pplbench.plugin.bridge import OnlyInParallel
 
@@ -78,6 +83,7 @@ class Trigger:
         # Bad options are refused here, before any worker starts.
         if self._records and options.any_given(self._config):
             self.suite.check_outputs()
+            self.suite.check_baselines()
             self.recorder.expect_cells = options.selects_cells(self._config)
 
     @pytest.hookimpl(trylast=True)

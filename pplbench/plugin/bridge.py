@@ -1,4 +1,4 @@
-"""All dealings with pytest-benchmark: times that were taken elsewhere, and xdist.
+"""Dealings with pytest-benchmark: times that were taken elsewhere, and xdist.
 
 pytest-benchmark switches itself off under xdist. For cells it is switched back on: a worker ships
 each one's rounds in the test report, and the controller, which alone writes files, rebuilds them.
@@ -102,12 +102,10 @@ def _metadata(fields: Mapping[str, Any], has_error: bool) -> Any:
     return Metadata(fixture, iterations=1, options=fields.get("options", {}))
 
 
-def baseline(config: pytest.Config) -> list[Mapping[str, Any]] | None:
-    """The benchmarks that --benchmark-compare loaded, oldest first; None without that option."""
-    session = _session(config)
-    if not (session and session.compare):
-        return None
-    return [entry for run in session.compared_mapping.values() for entry in run.values()]
+def compare_fail(config: pytest.Config, benchmark: Any, stored: Mapping[str, float]) -> list[str]:
+    """What --benchmark-compare-fail holds against a cell's rounds."""
+    checks = (_session(config).compare_fail or ()) if benchmark.stats else ()
+    return [message for check in checks if (message := check.fails(benchmark.stats, stored))]
 
 
 class OnlyInParallel:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import pytest
 
@@ -13,11 +14,15 @@ from pplbench.core import checks
 from pplbench.core.case import Case
 from pplbench.core.errors import InputError, require_known
 from pplbench.core.settings import ALGORITHMS
-from pplbench.gates import thresholds
+from pplbench.gates.limits import Limits
 from pplbench.gates.thresholds import Thresholds
+from pplbench.gates.tolerances import Tolerances
 from pplbench.runner import interpreters, managed
 
 TIMEOUT_S = {"quick": 900.0, "full": 7200.0}
+LAUNCHES = 8
+
+L = TypeVar("L", bound=Limits)
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,15 @@ class Choices:
     slow: bool
     make_references: bool
     references: Path
-    ini_thresholds: Mapping[str, float | None]
-    given_thresholds: Mapping[str, float | None]
+    ini_limits: Mapping[str, Mapping[str, float | None]]  # by kind
+    given_limits: Mapping[str, Mapping[str, float | None]]
+    comparing: bool
+    against: Mapping[str, str]
+    launches: int
+    accept: tuple[str, ...]
+    warn_only: bool
+    rebuild: bool
+    require_baseline: bool
 
     @classmethod
     def read(cls, config: pytest.Config) -> Choices:
@@ -55,6 +67,7 @@ class Choices:
         )
         if option.ppl_memory is not None:
             checks.positive_number("--ppl-memory", option.ppl_memory)
+        kinds: tuple[type[Limits], ...] = (Thresholds, Tolerances)
         return cls(
             ppls=_names("PPL", option.ppl, ppls.REGISTRY),
             instances=_names("model", option.ppl_model, models.NAMES, dotted=True),
@@ -68,8 +81,19 @@ class Choices:
             slow=bool(option.ppl_slow),
             make_references=bool(option.ppl_make_references),
             references=here / Path(option.ppl_references or managed.home() / "references").expanduser(),
-            ini_thresholds=thresholds.parse(_split(config.getini("ppl_thresholds"))),
-            given_thresholds=thresholds.parse(_split(option.ppl_threshold)),
+            ini_limits={each.kind: each.parse(_split(config.getini(f"ppl_{each.kind}s"))) for each in kinds},
+            given_limits={
+                each.kind: each.parse(_split(config.getoption(f"ppl_{each.kind}"))) for each in kinds
+            },
+            comparing=_comparing(config),
+            against=dict(map(_against, option.ppl_against or ())),
+            launches=checks.whole_number(
+                "--ppl-launches", LAUNCHES if option.ppl_launches is None else option.ppl_launches, minimum=2
+            ),
+            accept=tuple(_split(option.ppl_accept)),
+            warn_only=bool(option.ppl_warn_only),
+            rebuild=not option.ppl_no_rebuild,
+            require_baseline=bool(option.ppl_require_baseline),
         )
 
     def selects(self, instance: str | None, ppl: str | None, algorithm: str | None) -> bool:
@@ -86,14 +110,31 @@ class Choices:
             return declared
         return [name for name in declared if name in tier or (tier and name in self.algorithms)]
 
-    def thresholds(self, item: pytest.Item) -> Thresholds:
-        """The ini file gives way to markers, the outer to the inner, and those to the command line."""
-        limits = Thresholds().updated(self.ini_thresholds)
-        for marker in reversed(list(item.iter_markers("ppl_thresholds"))):
+    def limits(self, defaults: L, item: pytest.Item, declared: Mapping[str, float | None]) -> L:
+        """Each overrides the one before: ini file, case, markers from outer to inner, command line."""
+        limits = defaults.updated(self.ini_limits[defaults.kind]).updated(declared)
+        for marker in reversed(list(item.iter_markers(f"ppl_{defaults.kind}s"))):
             if marker.args:
-                raise InputError("ppl_thresholds takes keywords only, such as rhat_max=1.01")
+                raise InputError(f"{marker.name} takes keywords only, such as {next(iter(vars(limits)))}=...")
             limits = limits.updated(marker.kwargs)
-        return limits.updated(self.given_thresholds)
+        return limits.updated(self.given_limits[defaults.kind])
+
+
+def _comparing(config: pytest.Config) -> bool:
+    stored = bool(config.getoption("benchmark_compare", None))
+    if config.getoption("benchmark_compare_fail", None) and not stored:
+        raise InputError("--benchmark-compare-fail needs --benchmark-compare")
+    if config.option.ppl_require_baseline and not (stored or config.option.ppl_against):
+        raise InputError("--ppl-require-baseline needs --benchmark-compare or --ppl-against")
+    return stored or bool(config.option.ppl_against)
+
+
+def _against(entry: str) -> tuple[str, str]:
+    name, _, spec = (part.strip() for part in entry.partition("="))
+    if not spec or spec.startswith("="):
+        raise InputError(f"--ppl-against takes PPL=SPEC, such as numpyro=numpyro==0.19.0, not {entry!r}")
+    require_known("PPL", name, ppls.REGISTRY)
+    return name, spec
 
 
 def _split(entries: Iterable[str] | None) -> list[str]:

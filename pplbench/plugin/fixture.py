@@ -17,6 +17,8 @@ from pplbench.core.settings import Settings
 from pplbench.core.split import Split
 from pplbench.core.verdict import Failure, Verdict
 from pplbench.gates import quality
+from pplbench.gates.thresholds import Thresholds
+from pplbench.gates.tolerances import Tolerances
 from pplbench.plugin import bridge, naming
 from pplbench.plugin.progress import Progress
 from pplbench.plugin.suite import RUNNING, Suite
@@ -32,11 +34,12 @@ class PPLBenchmark:
     def __init__(self, suite: Suite, request: pytest.FixtureRequest, benchmark: Any) -> None:
         self._suite, self._item, self._bench = suite, request.node, suite.bench
         self._run_folder = suite.run_folder(request.getfixturevalue("tmp_path_factory"))
-        self._thresholds = suite.choices.thresholds(self._item)
+        self._thresholds = suite.choices.limits(Thresholds(), self._item, {})
         self.benchmark = benchmark
         self.cell: Cell | None = None
         self.info: schema.Entry | None = None
         self.failures: list[Failure] = []
+        self._gate_failures: list[Failure] = []
         self.why_skipped = "skipped"
         self._case = naming.case(self._item)
         self._item.stash[RUNNING] = self
@@ -53,13 +56,16 @@ class PPLBenchmark:
         checked = Settings.of(algorithm, choices.tier, {"seed": choices.seed, **declared, **settings})
         self.cell = naming.cell(self._item, split.model, ppls.get(ppl).name, algorithm)
         bridge.expect_no_call(self.benchmark)
+        own = self._case.tolerances_of(ppl, algorithm) if self._case else {}
+        tolerances = choices.limits(Tolerances(), self._item, own)
         if not choices.selects(self.cell.instance, ppl, algorithm):
             self._skip("skipped", "not selected by the --ppl options")
         try:
             if choices.make_references:
                 self._make_reference(self.cell, split)
             interpreter = self._interpreter(self.cell)
-            result = self._bench.run(self.cell, split, checked, interpreter, self._conditions(self.cell.name))
+            conditions = self._conditions(self.cell.name)
+            result = self._bench.run(self.cell, split, checked, interpreter, conditions)
         except CellError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         self._record(result)
@@ -68,12 +74,22 @@ class PPLBenchmark:
 
             draws_file.save(result, choices.save_draws)
         self._ask_hooks(result)
+        if choices.comparing and not self._broken:
+            assert self.info is not None
+            self._gate_failures = list(
+                self._suite.gate.judge(result, self.info, self.benchmark, tolerances, conditions)
+            )
+            self.failures += self._gate_failures
         return result
 
     @property
+    def _broken(self) -> bool:
+        return any(each.check in quality.INTEGRITY for each in self.failures)
+
+    @property
     def expected_failure(self) -> str | None:
-        """A declaration excuses a poor posterior, but not draws that are broken."""
-        if not (self._case and self.cell) or any(each.check in quality.INTEGRITY for each in self.failures):
+        """A declaration excuses a poor posterior, but neither broken draws nor a regression."""
+        if not (self._case and self.cell) or self._broken or self._gate_failures:
             return None
         return self._case.why_it_fails(self.cell.ppl, self.cell.algorithm)
 

@@ -25,21 +25,40 @@ OTHERS: dict[str, dict[str, Any]] = {
     "--ppl-references": {"metavar": "DIR", "help": "where to keep them (default: the cache folder)"},
     "--ppl-save-draws": {"metavar": "DIR", "help": "write each cell's draws here, for ArviZ"},
 }
+SWITCH = {"action": "store_true", "default": None}
+COMPARING: dict[str, dict[str, Any]] = {
+    "--ppl-against": {
+        "action": "append",
+        "metavar": "PPL=SPEC",
+        "help": "compare side by side with an interpreter's path, requirements or git:REF",
+    },
+    "--ppl-tolerance": {"action": "append", "metavar": "NAME=VALUE", "help": "set how far a metric may move"},
+    "--ppl-launches": {"type": int, "metavar": "N", "help": "the most for one comparison (default: 8)"},
+    "--ppl-accept": {
+        "action": "append",
+        "metavar": "CELL",
+        "help": "pass a deliberate regression; * is a wildcard",
+    },
+    "--ppl-warn-only": {**SWITCH, "help": "report regressions, but do not fail on them"},
+    "--ppl-no-rebuild": {**SWITCH, "help": "use a saved run's times even if its software differs"},
+    "--ppl-require-baseline": {**SWITCH, "help": "fail a cell that has nothing to be compared with"},
+}
 
 
 def add(parser: pytest.Parser) -> None:
     group = parser.getgroup("pplbench", "benchmarks of probabilistic programming languages")
     for flag, text in SELECTING.items():
         group.addoption(flag, action="append", metavar="NAME[,NAME]", help=text)
-    for flag, details in OTHERS.items():
+    for flag, details in (OTHERS | COMPARING).items():
         group.addoption(flag, **details)
     parser.addini("ppl_thresholds", "limits for every cell: one NAME=VALUE a line", type="linelist")
+    parser.addini("ppl_tolerances", "how far metrics may move: one NAME=VALUE a line", type="linelist")
 
 
 def selects_cells(config: pytest.Config) -> bool:
-    return any(config.getoption(flag) for flag in SELECTING)
+    return any(config.getoption(flag) for flag in (*SELECTING, "--ppl-against", "--ppl-require-baseline"))
 
 
 def any_given(config: pytest.Config) -> bool:
-    given = any(config.getoption(flag) is not None for flag in (*SELECTING, *OTHERS))
-    return given or bool(config.getini("ppl_thresholds"))
+    given = any(config.getoption(flag) is not None for flag in (*SELECTING, *OTHERS, *COMPARING))
+    return given or bool(config.getini("ppl_thresholds") or config.getini("ppl_tolerances"))

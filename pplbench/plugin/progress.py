@@ -18,7 +18,7 @@ class Progress:
 
     def __call__(self, stage: str) -> None:
         elapsed = time.monotonic() - self._started
-        if elapsed < self._due and not stage.startswith("waiting"):
+        if elapsed < self._due and not stage.startswith(("waiting", "installing")):
             return
         self._due = elapsed + EVERY_S
         capture = self._config.pluginmanager.getplugin("capturemanager")

@@ -6,11 +6,11 @@ from typing import Any
 
 import pytest
 
-from pplbench.plugin import bridge
+from pplbench.plugin import bridge, saved_runs
 from pplbench.plugin.suite import Suite
 from pplbench.record import schema
 from pplbench.record.strict import strict
-from pplbench.report import terminal
+from pplbench.report import comparisons, terminal
 from pplbench.runner import interpreters
 
 UNTIMED = {
@@ -59,10 +59,26 @@ class Recorder:
     def pytest_sessionfinish(self, session: pytest.Session) -> Any:
         if self._untimed("error"):
             bridge.save_even_without_timings(self._config)
+        if self._config.getoption("benchmark_compare", None) and self._news:
+            saved_runs.show(self._config, self._stored())
         self._problems = self._omissions()
         if self._problems and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         return (yield)
+
+    def _stored(self) -> dict[str, schema.Entry | None]:
+        """By test, the saved result that it met."""
+        compared = {test: news.get("info", {}).get("comparison") for test, news in self._news.items()}
+        return {test: comparison and comparison["stored"] for test, comparison in compared.items()}
+
+    def _gone(self) -> list[str]:
+        """The saved cells that this run's options select, but that it did not try to time."""
+        if (history := saved_runs.history(self._config)) is None:
+            return []
+        choices, runs = self._suite.choices, [each["run"] for each in self._stored().values() if each]
+        tried = {entry["cell"] for entry in (*self._measured(), *self._untimed("error"))}
+        saved = history.cells_of(runs, choices.tier)
+        return [cell for cell in saved if cell not in tried and choices.selects(*cell.split("/"))]
 
     def _omissions(self) -> list[str]:
         """What would let a run be green without having done its work."""
@@ -76,6 +92,9 @@ class Recorder:
         ]
         if (self._news or self.expect_cells) and not self._measured() and not self._untimed("reference"):
             problems.append("no cell ran to its end")
+        timed = {entry["ppl"] for entry in self._measured()}
+        unmet = [name for name in self._suite.choices.against if name not in timed]
+        problems += [f"--ppl-against names {name}, but none of its cells was timed" for name in unmet]
         return problems
 
     @pytest.hookimpl(optionalhook=True)
@@ -85,6 +104,7 @@ class Recorder:
         output_json[schema.SECTION] = {
             "schema": schema.SCHEMA,
             **{key: self._untimed(status) for key, status in UNTIMED.items()},
+            "gone": self._gone(),
         }
         for entry in output_json["benchmarks"]:
             if entry["fullname"] in self._news:
@@ -94,7 +114,6 @@ class Recorder:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if not (self._news or self._problems):
             return
-        baseline = bridge.baseline(self._config)
         rows = [
             news["info"]
             if news["status"] == "measured"
@@ -103,8 +122,14 @@ class Recorder:
             if news["status"] not in ("silent", "reference")
         ]
         terminalreporter.section("pplbench")
-        for line in terminal.summary(rows, None if baseline is None else schema.entries(baseline)):
+        for line in terminal.summary(rows):
             terminalreporter.write_line(line)
+        if self._suite.choices.comparing and self._measured():
+            terminalreporter.section("pplbench: against the baseline")
+            for line, loud in comparisons.summary(
+                self._measured(), self._gone(), self._suite.choices.warn_only
+            ):
+                terminalreporter.write_line(line, yellow=loud, bold=loud)
         for made in self._untimed("reference"):
             terminalreporter.write_line(made["reason"])
         for problem in self._problems:

@@ -22,6 +22,7 @@ from pplbench.runner.interpreters import Interpreter
 
 if TYPE_CHECKING:
     from pplbench.plugin.fixture import PPLBenchmark
+    from pplbench.plugin.gate import Gate
     from pplbench.workflow.cell import Bench
 
 RUNNING: pytest.StashKey[PPLBenchmark] = pytest.StashKey()
@@ -46,6 +47,16 @@ class Suite:
 
         return Bench(self.choices.tier, (self.choices.references, PACKAGED))
 
+    @cached_property
+    def gate(self) -> Gate:
+        from pplbench.plugin.gate import Gate
+
+        return Gate(self)
+
+    @property
+    def cell_count(self) -> int:
+        return max(len(self._order), 1)
+
     def interpreter(self, name: str) -> Interpreter | None:
         if name not in self._interpreters:
             self._interpreters[name] = interpreters.find(ppls.get(name), self.choices.pythons.get(name))
@@ -65,6 +76,10 @@ class Suite:
                 raise pytest.UsageError(f"pplbench: cannot make the folder {folder}: {error}") from None
             if not os.access(folder, os.W_OK):
                 raise pytest.UsageError(f"pplbench: cannot write in the folder {folder}")
+
+    def check_baselines(self) -> None:
+        if self.choices.against:
+            self.gate.plans  # noqa: B018  (refuses a bad SPEC before any cell has run)
 
     def header(self, names: list[str]) -> list[str]:
         lines = [f"pplbench: {self.choices.tier} tier, seed {self.choices.seed}"]

@@ -26,11 +26,12 @@ class PPL:
     adapter: Path
     programs: Path  # a pattern in which {model} stands for the model's name
     algorithms: tuple[str, ...]
-    packages: tuple[str, ...]  # the distributions whose versions are recorded
+    packages: tuple[str, ...]  # the distributions that the adapter leans on, the PPL's own first
     is_here: Callable[[], bool]  # whether the running interpreter has it
     pinned: Recipe
     newest: Recipe
-    more_versions: str | None = None  # "module:function" that gives the versions of other programs
+    module: str | None = None  # the name under which Python imports it
+    more_packages: str | None = None  # "module:function" that describes a PPL that is not a Python package
     needs_build: bool = False  # whether an external compiler makes one build for all algorithms
     why_not: Mapping[str, str] = field(default_factory=dict)  # by algorithm
 

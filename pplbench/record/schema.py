@@ -9,6 +9,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from pplbench.core.cell import Cell
+from pplbench.core.comparison import Change, Comparison, NotCompared, Stored
+from pplbench.core.metric_table import COMPARED
 from pplbench.core.verdict import Verdict
 from pplbench.core.version import VERSION
 from pplbench.record.strict import strict
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 SCHEMA = 1
 SECTION = "pplbench"  # the top-level key for cells without a timing
+NO_BASELINE = "baseline"  # the one check whose failure says nothing against the cell's own result
 
 Entry = dict[str, Any]
 
@@ -36,7 +39,10 @@ def fingerprint(result: Result) -> str:
 def measured(result: Result, thresholds: Mapping[str, float | None]) -> Entry:
     """A cell's `extra_info`, but for its verdict."""
     fit, split, reference = result.fit, result.split, result.reference
-    chain_keys = ("seed", "wall_s", "cpu_s", "gradients", "warmup_gradients", "warmup_s")
+    chains = [
+        {**asdict(figures), "warmup_gradients": chain.warmup_gradients, "warmup_s": chain.warmup_s}
+        for chain, figures in zip(fit.chains, result.score.measurement.chains, strict=True)
+    ]
     entry = {
         "schema": SCHEMA,
         **identity(result.cell),
@@ -45,15 +51,19 @@ def measured(result: Result, thresholds: Mapping[str, float | None]) -> Entry:
         "instance": {**split.origin, "data_hash": split.data_hash, "truth": split.truth},
         "settings": result.settings.used(),
         "versions": {**fit.versions, "pplbench": VERSION},
+        "software": {name: asdict(package) for name, package in fit.software.items()},
         "environment": fit.environment,
         "core": fit.core,
         "build": fit.build,
         "thresholds": thresholds,
         **result.metrics,
         "standard_errors": {name: se for name, (_, se) in result.score.estimates.items() if se is not None},
+        "compile_cpu_s": fit.compile_cpu_s,
+        "yardstick_s": fit.yardstick_s,
         "expected_failure": None,
+        "comparison": None,
         "custom": {},
-        "chains": [{key: getattr(chain, key) for key in chain_keys} for chain in fit.chains],
+        "chains": chains,
         "pll_curve": result.score.pll_curve,
         "posterior": result.score.posterior,
         "reference": reference
@@ -72,6 +82,26 @@ def measured(result: Result, thresholds: Mapping[str, float | None]) -> Entry:
 
 def judged(verdict: Verdict) -> Entry:
     return {"outcome": verdict.outcome, "failures": strict([asdict(failure) for failure in verdict.failures])}
+
+
+def compared(outcome: Comparison | NotCompared, stored: Stored | NotCompared | None, accepted: bool) -> Entry:
+    entry: Entry = {"verdict": outcome.verdict, "accepted": accepted, "method": None, "stored": None}
+    if isinstance(stored, Stored):
+        stats = {name: value for name, value in stored.stats.items() if name != "data"}
+        entry["stored"] = {"run": stored.run, "metrics": stored.metrics, "stats": stats}
+    entry |= asdict(outcome)
+    if isinstance(outcome, Comparison):
+        entry["changes"] = {name: _change(name, change) for name, change in outcome.changes.items()}
+    return dict(strict(entry))
+
+
+def _change(name: str, change: Change) -> Entry:
+    return {
+        "verdict": change.verdict,
+        "ratio" if COMPARED[name].ratio else "difference": change.value,
+        "interval": [change.low, change.high],
+        "tolerance": change.tolerance,
+    }
 
 
 def entries(benchmarks: Iterable[Mapping[str, Any]]) -> list[Entry]:

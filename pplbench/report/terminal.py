@@ -16,7 +16,7 @@ BLANK = "-"
 Row = Mapping[str, Any]
 
 
-def summary(rows: Sequence[Row], baseline: Sequence[Row] | None = None) -> list[str]:
+def summary(rows: Sequence[Row]) -> list[str]:
     """A table for each instance. A row is a cell's record, or an untimed one's `status` and `reason`."""
     tables: dict[str, list[Row]] = {}
     lines = []
@@ -26,27 +26,22 @@ def summary(rows: Sequence[Row], baseline: Sequence[Row] | None = None) -> list[
         else:
             lines.append(f"{row['test']}: {_untimed(row)}")
     for instance, cells in tables.items():
-        lines += ["", instance, *_table(cells, baseline), *_notes(cells, baseline)]
+        lines += ["", instance, *_table(cells), *_notes(cells)]
     return lines[1:] if lines[:1] == [""] else lines
 
 
-def _table(cells: Sequence[Row], baseline: Sequence[Row] | None) -> list[str]:
+def _table(cells: Sequence[Row]) -> list[str]:
     titles = [METRICS[name].label + UNITS.get(METRICS[name].unit, "") for name in COLUMNS]
     body = []
     for cell in cells:
-        before = _counterpart(cell, baseline or ())
-        figures = [_figure(name, cell, before) for name in COLUMNS]
-        body.append([cell["ppl"], cell["algorithm"], *figures, _verdict(cell, before)])
+        stored = (cell.get("comparison") or {}).get("stored")
+        figures = [_figure(name, cell, stored and stored["metrics"]) for name in COLUMNS]
+        body.append([cell["ppl"], cell["algorithm"], *figures, _verdict(cell)])
     alignment = ("left", "left", *["right"] * len(COLUMNS), "left")
     table = tabulate(
         body, ["PPL", "algorithm", *titles, "verdict"], disable_numparse=True, colalign=alignment
     )
     return table.splitlines()
-
-
-def _counterpart(cell: Row, baseline: Sequence[Row]) -> Row | None:
-    same = (old for old in reversed(baseline) if old["cell"] == cell["cell"])
-    return next((old for old in same if old["fingerprint"] == cell.get("fingerprint")), None)
 
 
 def _figure(name: str, cell: Row, before: Row | None) -> str:
@@ -60,15 +55,12 @@ def _figure(name: str, cell: Row, before: Row | None) -> str:
     return f"{metric.show(value)} ({change})"
 
 
-def _verdict(cell: Row, before: Row | None) -> str:
+def _verdict(cell: Row) -> str:
     if "outcome" not in cell:
         return _untimed(cell)
     checks = ", ".join(dict.fromkeys(failure["check"] for failure in cell["failures"]))
     failed = "expected failure" if cell.get("expected_failure") else "FAILED"
-    verdict = f"{failed}: {checks}" if checks else "passed"
-    return (
-        f"{verdict} (was {before['outcome']})" if before and before["outcome"] != cell["outcome"] else verdict
-    )
+    return f"{failed}: {checks}" if checks else "passed"
 
 
 def _untimed(row: Row) -> str:
@@ -77,7 +69,7 @@ def _untimed(row: Row) -> str:
     return f"{status}: {row['reason'].partition(chr(10))[0]}"
 
 
-def _notes(cells: Sequence[Row], baseline: Sequence[Row] | None) -> Iterator[str]:
+def _notes(cells: Sequence[Row]) -> Iterator[str]:
     timed = [cell for cell in cells if "outcome" in cell]
     if any(cell["build"] == "kept" for cell in timed):
         yield "kept: built by an earlier run; --ppl-tier full compiles from cold"
@@ -86,11 +78,3 @@ def _notes(cells: Sequence[Row], baseline: Sequence[Row] | None) -> Iterator[str
     for reason in dict.fromkeys(cell.get("expected_failure") for cell in timed):
         if reason:
             yield f"expected failure: {reason}"
-    if baseline is None:
-        return
-    known = {old["cell"] for old in baseline}
-    for cell in timed:
-        if cell["cell"] not in known:
-            yield f"not compared: {cell['cell']} has no baseline"
-        elif _counterpart(cell, baseline) is None:
-            yield f"not compared: {cell['cell']} has other data, program or settings than its baseline"

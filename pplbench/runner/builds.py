@@ -17,13 +17,14 @@ class Build:
     folder: Path
     state: Literal["cold", "shared", "kept"]
     seconds: float | None = None
+    cpu_s: float | None = None
     peak_rss_mb: float | None = None
 
 
 def obtain(
-    folder: Path, run_id: str, make: Callable[[Path], tuple[float, float]], on_wait: Callable[[], None]
+    folder: Path, run_id: str, make: Callable[[Path], tuple[float, ...]], on_wait: Callable[[], None]
 ) -> Build:
-    """`make` fills the folder and returns its seconds and peak MB. Those figures belong to its run alone."""
+    """`make` fills the folder and returns `Build`'s figures, which belong to its run alone."""
     receipt = folder.with_suffix(".json")
     with locked(folder.with_suffix(".lock"), on_wait):
         if receipt.exists() and folder.exists():
@@ -32,8 +33,8 @@ def obtain(
         receipt.unlink(missing_ok=True)
         shutil.rmtree(folder, ignore_errors=True)  # what an interrupted build left
         folder.mkdir()
-        seconds, peak_rss_mb = make(folder)
+        figures = list(make(folder))
         draft = folder.with_suffix(".draft")
-        draft.write_text(json.dumps([run_id, seconds, peak_rss_mb]))
+        draft.write_text(json.dumps([run_id, *figures]))
         draft.replace(receipt)
-        return Build(folder, "cold", seconds, peak_rss_mb)
+        return Build(folder, "cold", *figures)

@@ -7,16 +7,13 @@ Standard output and error are left to the PPL. Any exception ends it, with a tra
 from __future__ import annotations
 
 import faulthandler
-import multiprocessing
 import os
-import resource
 import runpy
-import sys
-import time
 from pathlib import Path
 from typing import Any
 
 from pplbench.core.settings import Settings
+from pplbench.ppls.clocks import Stopwatch
 from pplbench.ppls.contract import Job, Sampler
 from pplbench.runner import wire
 
@@ -28,33 +25,28 @@ class Server:
     _sampler: Sampler
 
     def load(self, adapter: str) -> dict[str, Any]:
-        started = time.perf_counter()
+        watch = Stopwatch()
         self._adapter = runpy.run_path(adapter)
-        return {"seconds": time.perf_counter() - started}
+        return watch.read()._asdict()
 
     def build(self, job_file: str) -> dict[str, Any]:
-        job, started = _read_job(job_file), time.perf_counter()
+        job, watch = _read_job(job_file), Stopwatch()
         self._adapter["build"](job)
-        return {"seconds": time.perf_counter() - started}
+        return watch.read()._asdict()
 
     def prepare(self, job_file: str) -> dict[str, Any]:
-        job, started = _read_job(job_file), time.perf_counter()
+        job, watch = _read_job(job_file), Stopwatch()
         self._sampler = self._adapter["prepare"](job)
-        return {"seconds": time.perf_counter() - started}
+        return watch.read()._asdict()
 
     def log_density(self, job_file: str, points_file: str) -> dict[str, Any]:
         density = self._adapter["log_density"](_read_job(job_file))
         return {"values": [density(point) for point in _read(points_file)["points"]]}
 
     def chain(self, seed: int, start_file: str) -> dict[str, Any]:
-        start = _read(start_file)
-        cpu_before = _cpu_seconds()
-        started = time.perf_counter()
+        start, watch = _read(start_file), Stopwatch()
         output = self._sampler(seed, start)
-        wall_s = time.perf_counter() - started
-        cpu_after = _cpu_seconds()
-        cpu_s = None if cpu_before is None or cpu_after is None else cpu_after - cpu_before
-        return {"seed": seed, "wall_s": wall_s, "cpu_s": cpu_s, **vars(output)}
+        return {**watch.read()._asdict(), "seed": seed, **vars(output)}
 
 
 def _read(file: str) -> dict[str, Any]:
@@ -71,16 +63,6 @@ def _read_job(job_file: str) -> Job:
         build=Path(fields["build"]),
         scratch=Path(job_file).parent,
     )
-
-
-def _cpu_seconds() -> float | None:
-    """Of this process, its finished children (CmdStan) and its living workers (PyStan)."""
-    workers = [worker.pid for worker in multiprocessing.active_children() if worker.pid]
-    if workers and sys.platform != "linux":
-        return None
-    living = sum(time.clock_gettime((~pid << 3) | 2) for pid in workers)  # Linux's clock_getcpuclockid
-    finished = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + finished.ru_utime + finished.ru_stime + living
 
 
 def main(reply_descriptor: str) -> None:

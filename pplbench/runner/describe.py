@@ -1,15 +1,69 @@
-"""Runs in a PPL's interpreter, and prints its versions without importing the PPL."""
+"""Runs in a PPL's interpreter, and prints what is installed there without importing the PPL."""
 
+from __future__ import annotations
+
+import hashlib
 import json
 import pkgutil
 import platform
-from contextlib import suppress
+import re
+from collections.abc import Iterable
 from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlparse
 
 
-def main(more_versions: str, *packages: str) -> None:
-    versions = pkgutil.resolve_name(more_versions)() if more_versions else {}
-    for package in packages:
-        with suppress(metadata.PackageNotFoundError):
-            versions[package] = metadata.version(package)
-    print(json.dumps({**versions, "python": platform.python_version()}))
+def main(more_packages: str, module: str, *roots: str) -> None:
+    """Each package has a `version`. One that is not a release has a `folder`, a `commit` or a `digest`."""
+    packages = pkgutil.resolve_name(more_packages)() if more_packages else {}
+    packages |= {name: _describe(found) for name, found in _with_dependencies(roots).items()}
+    # A checkout on the path wins over whatever is installed, and need not be installed at all.
+    if module and (spec := find_spec(module)) and spec.origin:
+        own = next((name for name in roots[:1] if name in packages), None) or _owner(module, roots)
+        folder = Path(spec.origin).parent
+        if folder.parent != _home(own):
+            packages[own] = {"version": packages.get(own, {}).get("version", "0"), "folder": str(folder)}
+    print(json.dumps({**packages, "python": {"version": platform.python_version()}}))
+
+
+def _owner(module: str, roots: tuple[str, ...]) -> str:
+    """The distribution that has the PPL under another name, as TFP's nightly does."""
+    return _canonical(metadata.packages_distributions().get(module, roots)[0])
+
+
+def _home(name: str) -> Path | None:
+    found = next(iter(metadata.distributions(name=name)), None)
+    # A checkout's own egg-info has no RECORD, and does not make the checkout an installation.
+    return Path(str(found.locate_file(""))) if found and found.read_text("RECORD") else None
+
+
+def _canonical(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _with_dependencies(roots: Iterable[str]) -> dict[str, metadata.Distribution]:
+    found: dict[str, metadata.Distribution] = {}
+    waiting = list(roots)
+    for requirement in waiting:
+        name = _canonical(re.split(r"[^\w.-]", requirement)[0])
+        if name not in found and (distribution := next(iter(metadata.distributions(name=name)), None)):
+            found[name] = distribution
+            waiting += [each for each in distribution.requires or () if "extra" not in each.partition(";")[2]]
+    return found
+
+
+def _describe(distribution: metadata.Distribution) -> dict[str, Any]:
+    described: dict[str, Any] = {"version": distribution.version}
+    if not (direct := json.loads(distribution.read_text("direct_url.json") or "{}")):
+        return described
+    url = urlparse(direct["url"])
+    folder = str(Path(unquote(url.path), direct.get("subdirectory", ""))) if url.scheme == "file" else None
+    if direct.get("dir_info", {}).get("editable"):
+        return {**described, "folder": folder}
+    if "vcs_info" in direct:
+        return {**described, "commit": direct["vcs_info"]["commit_id"], "built_from": folder}
+    lines = (distribution.read_text("RECORD") or "").splitlines()
+    code = sorted(line for line in lines if re.search(r"\.(py|so),", line) and not line.startswith(".."))
+    return {**described, "digest": hashlib.sha256("".join(code).encode()).hexdigest(), "built_from": folder}

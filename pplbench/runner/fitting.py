@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from pplbench.core.fit import Chain, Fit
 from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
 from pplbench.core.version import VERSION
-from pplbench.runner import builds, wire
+from pplbench.ppls.clocks import Times
+from pplbench.runner import builds, cores, wire
 from pplbench.runner.builds import Build
 from pplbench.runner.interpreters import Interpreter
 from pplbench.runner.locks import own_core
@@ -53,11 +55,11 @@ class Launch:
 
     def __init__(self, child: Child, task: Task, build: Build | None) -> None:
         self.child, self._task, self.build = child, task, build
-        self._import_s, self._prepare_s, self._verify_s = child.load(), 0.0, 0.0
+        self._import_s, self._verify_s = child.load(), 0.0
         self._job_file = _write_job(child, task, build.folder if build else child.scratch)
 
     def compile(self) -> None:
-        self._prepare_s = self.child.ask("compilation", do="prepare", job_file=self._job_file)["seconds"]
+        self._prepared = Times(**self.child.ask("compilation", do="prepare", job_file=self._job_file))
 
     def log_density(self, points: Sequence[Arrays]) -> list[float]:
         started = time.perf_counter()
@@ -81,17 +83,25 @@ class Launch:
         return chain
 
     def fit(self, seeds: Sequence[int]) -> Fit:
-        chains = [self.chain(seed, f"chain {i} of {len(seeds)}") for i, seed in enumerate(seeds, 1)]
-        build, child = self.build, self.child
+        chains, yardsticks = [], [cores.yardstick(self.child.core)]
+        for number, seed in enumerate(seeds, 1):
+            chains.append(self.chain(seed, f"chain {number} of {len(seeds)}"))
+            yardsticks.append(cores.yardstick(self.child.core))
+        return replace(self.finish(chains), yardstick_s=sum(yardsticks) / len(yardsticks))
+
+    def finish(self, chains: Sequence[Chain]) -> Fit:
+        build, child, prepared = self.build, self.child, self._prepared
         return Fit(
             chains=tuple(chains),
-            import_s=self._import_s + (self._prepare_s if build else 0),  # loading a build is importing
-            compile_s=build.seconds if build else self._prepare_s,
+            import_s=self._import_s + (prepared.wall_s if build else 0),  # loading a build is importing
+            compile_s=build.seconds if build else prepared.wall_s,
+            compile_cpu_s=build.cpu_s if build else prepared.cpu_s,
             verify_s=self._verify_s,
             build=build.state if build else "cold",
             peak_rss_mb=child.peak_rss_mb,
             build_peak_rss_mb=build.peak_rss_mb if build else None,
             versions=child.interpreter.versions,
+            software=child.interpreter.software,
             environment=child.interpreter.source,
             core=child.core,
         )
@@ -110,20 +120,28 @@ def launch(interpreter: Interpreter, task: Task, conditions: Conditions) -> Iter
             yield Launch(child, task, build)
 
 
+@contextmanager
+def without_builds(conditions: Conditions) -> Iterator[Conditions]:
+    """Conditions under which every build is made anew."""
+    with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
+        yield replace(conditions, run_folder=Path(folder), keep_builds=False)
+
+
 def build_for(interpreter: Interpreter, task: Task, conditions: Conditions, core: int | None) -> Build | None:
     if not interpreter.ppl.needs_build:
         return None
 
-    def make(folder: Path) -> tuple[float, float]:
+    def make(folder: Path) -> tuple[float, ...]:
         # A child of its own keeps the compiler's memory out of whichever cell happens to come first.
         limits = Limits(conditions.timeout_s, conditions.memory_mb)
         with Child(interpreter, limits, core, conditions.progress) as child:
             child.load()
             reply = child.ask("compilation", do="build", job_file=_write_job(child, task, folder))
-        return reply["seconds"], child.peak_rss_mb
+        return reply["wall_s"], reply["cpu_s"], child.peak_rss_mb
 
     root = (conditions.keep_builds and interpreter.kept_builds) or conditions.run_folder
-    folder = root / f"{interpreter.ppl.name}-{task.program_hash}-{VERSION.replace('.', '_')}"
+    maker = repr((task.program_hash, VERSION, interpreter.python, interpreter.layer))
+    folder = root / f"{interpreter.ppl.name}-{hashlib.sha256(maker.encode()).hexdigest()[:16]}"
     return builds.obtain(
         folder, conditions.run_folder.name, make, lambda: conditions.progress("waiting for a shared build")
     )

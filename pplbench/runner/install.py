@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import shutil
 import subprocess
 import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import rattler
@@ -34,11 +35,11 @@ def install(ppl: PPL, upgrade: bool, say: Callable[[str], None]) -> Interpreter:
         interpreter = Interpreter(ppl, new.python, "managed")
         try:
             say(f"installing {', '.join(recipe.programs)}")
-            _install_programs(new)
+            programs(new.prefix, recipe.programs)
             say(f"installing {', '.join(recipe.libraries)}")
-            _install_libraries(new)
+            libraries(["--python", str(new.python), *recipe.libraries], new.prefix, quiet=False)
             say("checking that it imports")
-            _check(interpreter)
+            check(interpreter)
         except BaseException:
             shutil.rmtree(new.prefix, ignore_errors=True)
             raise
@@ -48,12 +49,17 @@ def install(ppl: PPL, upgrade: bool, say: Callable[[str], None]) -> Interpreter:
         return interpreter
 
 
-def _install_programs(environment: managed.Environment) -> None:
+def programs(prefix: Path, specs: Sequence[str], like: Path | None = None) -> None:
+    """What `specs` leave open, the compiler above all, stays as it is in the prefix `like`."""
+
     async def solve_and_link() -> None:
-        records = await rattler.solve(
-            ["conda-forge"], environment.recipe.programs, virtual_packages=rattler.VirtualPackage.detect()
+        present = (
+            [rattler.PrefixRecord.from_path(path) for path in like.glob("conda-meta/*.json")] if like else []
         )
-        await rattler.install(records, environment.prefix, show_progress=sys.stderr.isatty())
+        records = await rattler.solve(
+            ["conda-forge"], specs, locked_packages=present, virtual_packages=rattler.VirtualPackage.detect()
+        )
+        await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
 
     try:
         asyncio.run(solve_and_link())
@@ -61,14 +67,24 @@ def _install_programs(environment: managed.Environment) -> None:
         raise InstallError(f"conda-forge could not supply the programs: {error}") from None
 
 
-def _install_libraries(environment: managed.Environment) -> None:
-    command = [uv.find_uv_bin(), "pip", "install", "--compile-bytecode", "--python", str(environment.python)]
-    # In the prefix, uv follows the user's own settings but not those of the project they stand in.
-    if subprocess.run([*command, *environment.recipe.libraries], cwd=environment.prefix).returncode:
-        raise InstallError("uv could not install the libraries; its message is above")
+def libraries(arguments: Sequence[str], folder: Path, quiet: bool = True) -> str:
+    """Run `uv pip install`, and return what it said."""
+    command = [uv.find_uv_bin(), "pip", "install", "--compile-bytecode", *arguments]
+    # In a folder of ours, uv follows the user's own settings but not those of the project they stand in.
+    done = subprocess.run(command, cwd=folder, stderr=subprocess.PIPE if quiet else None, text=True)
+    if done.returncode:
+        said = f":\n{done.stderr.strip()}" if quiet else "; its message is above"
+        raise InstallError(f"uv could not install the libraries{said}")
+    return done.stderr or ""
 
 
-def _check(interpreter: Interpreter) -> None:
+def would_install(python: Path, requirements: Sequence[str], folder: Path) -> list[str]:
+    """The packages that an environment lacks for these requirements, at exact versions."""
+    dry_run = ["--dry-run", "--color=never", "--break-system-packages", "--python", str(python)]
+    return re.findall(r"^ \+ (.+)$", libraries([*dry_run, *requirements], folder), re.MULTILINE)
+
+
+def check(interpreter: Interpreter) -> None:
     try:
         with Child(interpreter, Limits(IMPORT_TIMEOUT_S)) as child:
             child.load()

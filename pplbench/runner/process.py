@@ -93,7 +93,7 @@ class Child:
 
     def load(self) -> float:
         """Import the PPL, and return the seconds that took."""
-        return float(self.ask("import", do="load", adapter=str(self.interpreter.ppl.adapter))["seconds"])
+        return float(self.ask("import", do="load", adapter=str(self.interpreter.ppl.adapter))["wall_s"])
 
     def ask(self, stage: str, **request: Any) -> dict[str, Any]:
         """Send a request and wait for its answer. `stage` names it in progress lines and errors."""

@@ -16,10 +16,11 @@ def spec(fault, folder):
     (folder / f"gp_regression.{fault}").write_text(fault)
     return PPL(
         name=fault,
-        adapter=HERE / ("unimportable.py" if fault == "unimportable" else "adapter.py"),
+        adapter=HERE / {"unimportable": "unimportable.py", "toy": "toy_adapter.py"}.get(fault, "adapter.py"),
         programs=folder / f"{{model}}.{fault}",
         algorithms=("advi", "nuts"),
-        packages=("numpy",),
+        packages=("toyppl", "numpy") if fault == "toy" else ("numpy",),
+        module="toyppl" if fault == "toy" else None,
         is_here=lambda: fault != "absent",
         pinned=RECIPE,
         newest=RECIPE,

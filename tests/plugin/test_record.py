@@ -1,6 +1,5 @@
 """The JSON record, comparing with it, and xdist."""
 
-import json
 import os
 import re
 import subprocess
@@ -33,11 +32,13 @@ def parallel(shared, serial):
     return shared.run("benchmarks", *options, faults=FAULTS, TMPDIR=str(shared.folder))
 
 
-def test_the_docs_describe_every_key(serial):
+def test_the_docs_describe_every_key(serial, parallel):
     described = set(re.findall(r"`(\w+)`", Path(ROOT, "docs/record.md").read_text()))
     cell = serial.cell("sleepy")
     assert set(METRICS) <= set(cell)
     assert {*cell, *cell["chains"][0], *cell["posterior"]["rho"], *serial.record["pplbench"]} <= described
+    comparison = parallel.cell("sleepy")["comparison"]
+    assert {*comparison, *comparison["changes"], *comparison["changes"]["run_s"]} <= described
 
 
 def test_a_round_is_a_chain(serial):
@@ -96,30 +97,6 @@ def test_algorithms_share_one_build_and_its_figure(shared, serial, parallel):
         cells = [run.cell("built", name) for name in ("advi", "nuts")]
         assert sorted(cell["build"] for cell in cells) == ["cold", "shared"]
         assert cells[0]["compile_s"] == cells[1]["compile_s"] >= 0.3
-
-
-def test_cells_without_a_like_baseline_are_named(project):
-    first = project.run("benchmarks", "--ppl-algorithm=nuts", "--benchmark-compare", "--benchmark-autosave")
-    assert "not compared: gp_regression/healthy/nuts has no baseline" in first.output
-    reseeded = project.run("benchmarks", "--ppl-seed=1", "--benchmark-compare")
-    assert reseeded.cell("healthy")["pll"] != first.cell("healthy")["pll"]
-    assert "%)" in reseeded.row("healthy")
-    assert "not compared: gp_regression/healthy/advi has no baseline" in reseeded.output
-    full = project.run("benchmarks", "--ppl-tier=full", "--benchmark-compare")
-    assert "gp_regression/healthy/nuts has other data, program or settings" in full.output
-    assert "%)" not in full.row("healthy")
-
-
-def test_compare_fail_sees_the_childs_times(project):
-    project.run("benchmarks", "--ppl-algorithm=nuts", "--benchmark-save=base", faults="sleepy")
-    [path] = project.folder.glob(".benchmarks/*/*.json")
-    record = json.loads(path.read_text())
-    record["benchmarks"][0]["stats"]["mean"] = 0.01
-    path.write_text(json.dumps(record))
-    options = ["--benchmark-compare", "--benchmark-compare-fail=mean:100%", "-n", "1"]
-    run = project.run("benchmarks", "--ppl-algorithm=nuts", *options, faults="sleepy")
-    assert run.code != 0
-    assert "Performance has regressed" in run.output
 
 
 def test_disabled_benchmarks_still_judge_cells(project):

@@ -82,6 +82,7 @@ def test_every_ppl_does_the_same_work(cell, run, algorithm):
     if algorithm != "advi":
         assert all(0.45 < chain["warmup_gradients"] / chain["gradients"] < 0.7 for chain in cell["chains"])
     assert all(0 < chain["cpu_s"] < 1.05 * chain["wall_s"] + 0.02 for chain in cell["chains"])  # one thread
+    assert all(0 <= chain["off_cpu_s"] < chain["wall_s"] for chain in cell["chains"])
 
 
 @pytest.mark.parametrize("instance", ["eight_schools", "logistic_regression"])

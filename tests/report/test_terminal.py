@@ -7,23 +7,24 @@ CELL = {
 }
 
 
-def last_row(cell, baseline=None):
-    return " ".join(terminal.summary([cell], baseline)[3].split())
+def last_row(cell, stored):
+    compared = {**cell, "comparison": {"stored": {"metrics": stored}}}
+    return " ".join(terminal.summary([compared])[3].split())
 
 
 def test_changes_are_ratios_for_costs_and_differences_for_the_rest():
     now = {**CELL, "run_s": 0.55, "ess_per_s": 600.0, "rhat_max": 1.2, "pll": -31.5}
     now |= {"outcome": "failed", "failures": [{"check": "rhat_max"}]}
-    assert last_row(now, [CELL]) == (
+    assert last_row(now, CELL) == (
         "stan nuts 40.00 (+0.0%) 0.550 (+10.0%) 600.0 (-25.0%) 1.200 (+0.198) -31.50 (-1.50) -"
-        " FAILED: rhat_max (was passed)"
+        " FAILED: rhat_max"
     )
 
 
 def test_a_kept_build_has_no_figure_and_no_change():
     kept = {**CELL, "compile_s": None, "build": "kept"}
-    assert last_row(kept, [CELL]).startswith("stan nuts kept 0.500 (+0.0%)")
-    assert last_row(CELL, [kept]).startswith("stan nuts 40.00 0.500 (+0.0%)")
+    assert last_row(kept, CELL).startswith("stan nuts kept 0.500 (+0.0%)")
+    assert last_row(CELL, kept).startswith("stan nuts 40.00 0.500 (+0.0%)")
 
 
 def test_a_missing_reference_is_said():

@@ -79,7 +79,7 @@ def test_an_interrupted_build_is_made_again(tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         builds.obtain(tmp_path / "model", "a", interrupted, print)
-    build = builds.obtain(tmp_path / "model", "b", lambda folder: (1.0, 2.0), print)
+    build = builds.obtain(tmp_path / "model", "b", lambda folder: (1.0, 0.9, 2.0), print)
     assert (build.state, list(build.folder.iterdir())) == ("cold", [])
 
 

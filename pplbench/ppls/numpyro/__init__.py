@@ -9,6 +9,7 @@ SPEC = PPL(
     programs=Path(__file__).with_name("{model}.py"),
     algorithms=ALGORITHMS,
     packages=("numpyro", "jax", "jaxlib", "numpy", "scipy"),
+    module="numpyro",
     is_here=importable("numpyro"),
     pinned=Recipe((PYTHON,), ("numpyro==0.22.0", "jax==0.12.1", "jaxlib==0.12.1", NUMPY, SCIPY)),
     newest=Recipe((PYTHON,), ("numpyro",)),

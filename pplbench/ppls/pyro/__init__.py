@@ -10,6 +10,7 @@ SPEC = PPL(
     algorithms=GRADIENT_ALGORITHMS,
     why_not={"gibbs": "Pyro has no Gibbs sampler for discrete parameters"},
     packages=("pyro-ppl", "torch", "numpy"),
+    module="pyro",
     is_here=importable("pyro"),
     pinned=Recipe((PYTHON,), ("pyro-ppl==1.9.2", "torch==2.14.1", NUMPY)),
     # Pyro 1.9.2 does not import on torch 2.16.

@@ -10,6 +10,7 @@ SPEC = PPL(
     algorithms=("nuts",),
     why_not=dict.fromkeys(("advi", "advi_fullrank", "gibbs", "hmc"), "PyStan 3 offers NUTS only"),
     packages=("pystan", "httpstan", "numpy"),
+    module="stan",
     is_here=importable("stan"),
     pinned=Recipe(
         (PYTHON,), ("pystan==3.14.0", "httpstan==4.17.0", "aiohttp==3.14.5", "setuptools==84.2.1", NUMPY)

@@ -22,9 +22,10 @@ def require_cmdstan() -> Path:
     return home
 
 
-def cmdstan_version() -> dict[str, str]:
-    [version] = re.findall(r"CMDSTAN_VERSION\s*:=\s*(\S+)", (require_cmdstan() / "makefile").read_text())
-    return {"cmdstan": version}
+def describe_cmdstan() -> dict[str, dict[str, str]]:
+    home = require_cmdstan()
+    [version] = re.findall(r"CMDSTAN_VERSION\s*:=\s*(\S+)", (home / "makefile").read_text())
+    return {"cmdstan": {"version": version, "home": str(home)}}
 
 
 SPEC = PPL(
@@ -33,8 +34,8 @@ SPEC = PPL(
     programs=Path(__file__).with_name("{model}.stan"),
     algorithms=GRADIENT_ALGORITHMS,
     why_not={"gibbs": "Stan has no sampler for discrete parameters"},
-    packages=("numpy",),
-    more_versions=f"{__name__}:cmdstan_version",
+    packages=("cmdstan", "numpy"),
+    more_packages=f"{__name__}:describe_cmdstan",
     is_here=lambda: find_cmdstan() is not None,
     pinned=Recipe((PYTHON, "cmdstan=2.39.0"), (NUMPY,)),
     newest=Recipe((PYTHON, "cmdstan"), ("numpy",)),

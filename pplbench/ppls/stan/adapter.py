@@ -14,6 +14,7 @@ import numpy as np
 
 from pplbench.core.settings import Settings
 from pplbench.core.split import Array, Arrays
+from pplbench.ppls.clocks import run_program
 from pplbench.ppls.contract import Job, LogDensity, Output, Sampler
 from pplbench.ppls.stan import require_cmdstan
 
@@ -69,7 +70,7 @@ def _runner(job: Job) -> Callable[..., str]:
     ]
 
     def run(*arguments: str) -> str:
-        subprocess.run([job.build / "model", *arguments, *files], check=True)
+        run_program([job.build / "model", *arguments, *files])
         return output.read_text()
 
     return run

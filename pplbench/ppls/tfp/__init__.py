@@ -10,6 +10,7 @@ SPEC = PPL(
     algorithms=GRADIENT_ALGORITHMS,
     why_not={"gibbs": "TFP has no Gibbs sampler for discrete parameters"},
     packages=("tensorflow-probability", "tfp-nightly", "jax", "jaxlib", "optax", "numpy", "scipy"),
+    module="tensorflow_probability",
     is_here=importable("tensorflow_probability"),
     pinned=Recipe(
         (PYTHON,),

@@ -1,0 +1,85 @@
+"""What is compared between a baseline and a candidate, and what comes of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pplbench.core.software import Software
+
+Method = Literal["side by side", "alternating", "stored"]
+Direction = Literal["regressed", "improved", "unchanged", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class ChainFigures:
+    """One chain, scored alone."""
+
+    seed: int
+    wall_s: float
+    cpu_s: float | None
+    off_cpu_s: float | None
+    gradients: int
+    ess_bulk_min: float | None
+    pll: float | None
+    accuracy_sds: float | None
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One launch of one side."""
+
+    chains: Sequence[ChainFigures]
+    compile_cpu_s: float | None
+    peak_rss_mb: float
+    yardstick_s: float | None
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A cell of a saved run."""
+
+    run: str
+    measurement: Measurement
+    software: Software
+    hardware: str
+    metrics: Mapping[str, float | None]
+    stats: Mapping[str, float]  # pytest-benchmark's
+
+
+@dataclass(frozen=True)
+class Change:
+    """The candidate over the baseline or, for a metric that reads as a difference, less the baseline."""
+
+    verdict: Direction
+    value: float
+    low: float
+    high: float
+    tolerance: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    baseline: str
+    method: Method
+    launches: int
+    changes: Mapping[str, Change]  # by metric
+    packages: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> Direction:
+        """Unchanged speaks of the speed: a noisier metric may be left open."""
+        verdicts = [change.verdict for change in self.changes.values()]
+        for moved in ("regressed", "improved"):
+            if moved in verdicts:
+                return moved
+        speed = self.changes.get("s_per_gradient") or self.changes.get("run_s")
+        return speed.verdict if speed else "inconclusive"
+
+
+@dataclass(frozen=True)
+class NotCompared:
+    verdict: Literal["new", "not comparable", "no baseline"]
+    reason: str

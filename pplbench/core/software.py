@@ -1,0 +1,30 @@
+"""The software that a PPL ran on, in enough detail to tell a change and to put it back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Package:
+    version: str
+    commit: str | None = None  # for one that came from git
+    edits: str | None = None  # a hash of what neither the version nor the commit accounts for
+
+    @property
+    def identity(self) -> tuple[str, str | None]:
+        """An editable install's version goes stale, so a commit takes its place."""
+        return self.commit or self.version, self.edits
+
+    def __str__(self) -> str:
+        base = f"commit {self.commit[:10]}" if self.commit else self.version
+        return f"{base} with edits {self.edits[:6]}" if self.edits else base
+
+
+Software = Mapping[str, Package]  # the PPL, all that it depends on, and Python
+
+
+def changes(old: Software, new: Software) -> dict[str, tuple[Package | None, Package | None]]:
+    pairs = {name: (old.get(name), new.get(name)) for name in sorted({*old, *new})}
+    return {name: (a, b) for name, (a, b) in pairs.items() if (a and a.identity) != (b and b.identity)}

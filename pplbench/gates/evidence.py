@@ -1,0 +1,166 @@
+"""How far each metric moved between a baseline's launches and a candidate's, and how sure that is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from pplbench.core.comparison import ChainFigures, Measurement, Method
+
+# Two launches can agree by luck. So their spread is pooled with the usual one, worth this many more.
+USUAL_LAUNCHES = 4
+USUAL_SD: dict[Method, dict[str, float]] = {
+    "side by side": {"cpu": 0.006, "off_cpu": 0.006, "compile_s": 0.03, "peak_rss_mb": 0.02},
+    "alternating": {"cpu": 0.06, "off_cpu": 0.06, "compile_s": 0.15, "peak_rss_mb": 0.02},
+}
+STORED_MEMORY_NOISE = 0.2
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A change, as the log of a ratio or as a difference, and half the width of its interval."""
+
+    change: float
+    margin: float
+
+    def __add__(self, other: Evidence) -> Evidence:
+        return Evidence(self.change + other.change, math.hypot(self.margin, other.margin))
+
+
+def _cpu(launch: Measurement) -> float:
+    return sum(chain.wall_s if chain.cpu_s is None else chain.cpu_s for chain in launch.chains)
+
+
+def _cpu_per_gradient(launch: Measurement) -> float:
+    """Per chain, for a sampler that takes no gradient."""
+    return _cpu(launch) / (sum(chain.gradients for chain in launch.chains) or len(launch.chains))
+
+
+def _stretch(launch: Measurement) -> float | None:
+    """How much longer than its CPU time a chain would take on a core of its own."""
+    waits = [chain.off_cpu_s for chain in launch.chains if chain.off_cpu_s is not None]
+    return 1 + sum(waits) / _cpu(launch) if len(waits) == len(launch.chains) else None
+
+
+def _stretch_alone(launch: Measurement) -> float | None:
+    """Where each side runs alone, the wall clock can stand in."""
+    return _stretch(launch) or sum(chain.wall_s for chain in launch.chains) / _cpu(launch)
+
+
+def _log(value: float | None) -> float | None:
+    return math.log(value) if value and value > 0 else None
+
+
+OF_A_LAUNCH: dict[str, Callable[[Measurement], float | None]] = {
+    "cpu": _cpu_per_gradient,
+    "off_cpu": _stretch,
+    "compile_s": lambda launch: launch.compile_cpu_s,
+    "peak_rss_mb": lambda launch: launch.peak_rss_mb,
+}
+OF_A_CHAIN: dict[str, Callable[[ChainFigures], float | None]] = {
+    "gradients": lambda chain: _log(chain.gradients or 1),
+    "ess_per_gradient": lambda chain: _log(chain.gradients and (chain.ess_bulk_min or 0) / chain.gradients),
+    "pll": lambda chain: chain.pll,
+    "accuracy_sds": lambda chain: chain.accuracy_sds,
+}
+
+
+def of_pairs(
+    baseline: Sequence[Measurement], candidate: Sequence[Measurement], method: Method, chance: float
+) -> dict[str, Evidence]:
+    """The launches come in pairs. `chance` is that of the truth lying beyond one end of an interval."""
+    figures = {**OF_A_LAUNCH, "off_cpu": _stretch_alone} if method == "alternating" else OF_A_LAUNCH
+    found = {}
+    for name, figure in figures.items():
+        if ratios := _log_ratios(map(figure, baseline), map(figure, candidate)):
+            degrees = len(ratios) - 1 + USUAL_LAUNCHES
+            squares = len(ratios) * np.var(ratios) + USUAL_LAUNCHES * USUAL_SD[method][name] ** 2
+            found[name] = _student(np.mean(ratios), squares / degrees / len(ratios), degrees, chance)
+    return _named(found | _of_chains(baseline, candidate, chance), candidate[0])
+
+
+def of_stored(
+    baseline: Measurement, candidate: Sequence[Measurement], noise: float | None, chance: float
+) -> dict[str, Evidence]:
+    """The candidate's best launch counts, so that a regression has to show in all of them.
+
+    No repeat can shrink the noise in the one stored launch, so the margins are fixed. A `noise` of None
+    leaves costs out.
+    """
+    found = _of_chains([baseline], candidate, chance)
+    for name, figure in OF_A_LAUNCH.items() if noise is not None else ():
+        launches = []
+        for launch in candidate:
+            for ratio in _log_ratios([figure(baseline)], [figure(launch)]):
+                slower = _log_ratios([baseline.yardstick_s], [launch.yardstick_s])
+                machine = sum(slower) if name in ("cpu", "compile_s") else 0
+                allowed = STORED_MEMORY_NOISE if name == "peak_rss_mb" else noise or 0
+                # The margin covers the correction, so no time fails that is not really longer.
+                launches.append(Evidence(ratio - machine, max(math.log1p(allowed), abs(machine))))
+        if launches:
+            found[name] = min(launches, key=lambda each: each.change - each.margin)
+    if "off_cpu" in found and "cpu" in found:  # one machine's noise counts once in their product
+        total = found["cpu"] + Evidence(found["off_cpu"].change, 0)
+        return _named(found, candidate[0]) | {"run_s": total + found["gradients"]}
+    return _named(found, candidate[0])
+
+
+def _named(found: dict[str, Evidence], candidate: Measurement) -> dict[str, Evidence]:
+    """Run time is gradients × CPU time per gradient × the stretch from waiting."""
+    named = dict(found)
+    gradients = named.pop("gradients")
+    if cpu := named.pop("cpu", None):
+        named["run_s"] = cpu + gradients + named.get("off_cpu", Evidence(0, 0))
+        if candidate.chains[0].gradients:
+            named["s_per_gradient"] = cpu
+    return named
+
+
+def _log_ratios(old: Iterable[float | None], new: Iterable[float | None]) -> list[float]:
+    return [math.log(b / a) for a, b in zip(old, new, strict=True) if a and b]
+
+
+def _of_chains(
+    baseline: Sequence[Measurement], candidate: Sequence[Measurement], chance: float
+) -> dict[str, Evidence]:
+    """Chains are independent, so their spread is the Monte Carlo error, whatever the random stream."""
+    found = {}
+    for name, figure in OF_A_CHAIN.items():
+        old, new = (_by_seed(side, figure) for side in (baseline, candidate))
+        if old and new:
+            # Pairing wins where the two streams agree, and pooling where they do not. Each gets half.
+            tests = (_paired(old, new, chance / 2), _pooled([*old.values()], [*new.values()], chance / 2))
+            found[name] = min(tests, key=lambda each: each.margin)
+    return found
+
+
+def _by_seed(
+    launches: Sequence[Measurement], figure: Callable[[ChainFigures], float | None]
+) -> dict[int, float]:
+    values = {chain.seed: figure(chain) for launch in launches for chain in launch.chains}
+    return {seed: value for seed, value in values.items() if value is not None and math.isfinite(value)}
+
+
+def _paired(old: dict[int, float], new: dict[int, float], chance: float) -> Evidence:
+    differences = [new[seed] - old[seed] for seed in old if seed in new]
+    # Counts of gradients can differ equally by chance. Only equal values prove an equal stream.
+    if len(differences) < 2 or (np.ptp(differences) == 0 and differences[0] != 0):
+        return Evidence(float(np.mean([*new.values()]) - np.mean([*old.values()])), math.inf)
+    variance = np.var(differences, ddof=1) / len(differences)
+    return _student(np.mean(differences), variance, len(differences) - 1, chance)
+
+
+def _pooled(old: Sequence[float], new: Sequence[float], chance: float) -> Evidence:
+    change, degrees = np.mean(new) - np.mean(old), len(old) + len(new) - 2
+    if degrees < 1:
+        return Evidence(float(change), math.inf)
+    variance = (len(old) * np.var(old) + len(new) * np.var(new)) / degrees
+    return _student(change, variance * (1 / len(old) + 1 / len(new)), degrees, chance)
+
+
+def _student(change: np.floating, variance: np.floating, degrees: int, chance: float) -> Evidence:
+    return Evidence(float(change), float(-stdtrit(degrees, chance) * np.sqrt(variance)))

@@ -1,0 +1,80 @@
+"""From evidence to a verdict on each metric, and whether to measure further."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+from pplbench.core.comparison import Change, Direction
+from pplbench.core.metric_table import COMPARED
+from pplbench.gates.evidence import OF_A_CHAIN, Evidence
+from pplbench.gates.tolerances import Tolerances
+
+FALSE_ALARMS_A_RUN = 0.01
+
+
+@dataclass(frozen=True)
+class Rules:
+    tolerances: Tolerances
+    cells: int  # in the run
+    launches: int  # the most that a comparison may take
+
+    @property
+    def chance(self) -> float:
+        """A run's false alarms are shared among cells, metrics and looks, so stopping early is safe."""
+        return FALSE_ALARMS_A_RUN / (self.cells * len(COMPARED) * self.launches)
+
+
+def judge(evidence: Mapping[str, Evidence], tolerances: Tolerances) -> dict[str, Change]:
+    limits = asdict(tolerances)
+    return {
+        name: _change(name, evidence[name], limits[name])
+        for name in COMPARED
+        if name in evidence and limits[name] is not None
+    }
+
+
+def _change(name: str, evidence: Evidence, tolerance: float) -> Change:
+    ratio = COMPARED[name].ratio
+    size, limit = abs(evidence.change), math.log1p(tolerance) if ratio else tolerance
+    verdict: Direction = "inconclusive"
+    if size > max(limit, evidence.margin):
+        verdict = "regressed" if _worse(name, evidence.change) else "improved"
+    elif size <= limit and size + evidence.margin <= 2 * limit:
+        verdict = "unchanged"
+    ends = [evidence.change + sign * evidence.margin for sign in (0, -1, 1)]
+    value, low, high = [math.inf if end > 700 else math.exp(end) for end in ends] if ratio else ends
+    return Change(verdict, value, low, high, tolerance)
+
+
+def _worse(name: str, change: float) -> bool:
+    return (change > 0) == (COMPARED[name].better == "lower")
+
+
+def suspects(changes: Mapping[str, Change]) -> set[str]:
+    """The metrics that look worse by more than their tolerance, though noise could still explain it."""
+    found = set()
+    for name, change in changes.items():
+        moved = math.log(change.value) if COMPARED[name].ratio else change.value
+        limit = math.log1p(change.tolerance) if COMPARED[name].ratio else change.tolerance
+        if change.verdict == "inconclusive" and abs(moved) > limit and _worse(name, moved):
+            found.add(name)
+    return found
+
+
+def clear_in_pairs(changes: Mapping[str, Change]) -> bool:
+    """The speed is settled or something regressed, and no suspect is left to name."""
+    if regressed(changes):
+        return suspects(changes) <= {"run_s"}  # which only follows from its factors
+    speed = changes.get("s_per_gradient") or changes.get("run_s")
+    return not (speed and speed.verdict == "inconclusive") and not suspects(changes)
+
+
+def clear_against_stored(changes: Mapping[str, Change]) -> bool:
+    """More launches could clear a regression, or settle what comes from the draws."""
+    return not regressed(changes) and not suspects(changes) & {*OF_A_CHAIN}
+
+
+def regressed(changes: Mapping[str, Change]) -> list[str]:
+    return [name for name, change in changes.items() if change.verdict == "regressed"]

@@ -1,0 +1,80 @@
+"""The runs that --benchmark-compare names. Like bridge.py, this uses pytest-benchmark's internals."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Generator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from pplbench.record.history import History
+
+HISTORY: pytest.StashKey[History] = pytest.StashKey()
+MACHINE = pytest.StashKey[Mapping[str, Any]]()
+
+
+def _session(config: pytest.Config) -> Any:
+    return config._benchmarksession  # type: ignore[attr-defined]
+
+
+class MachineCheck:
+    """pytest-benchmark warns of any difference, the clock of the moment too. For cells we judge that."""
+
+    @pytest.hookimpl(wrapper=True, optionalhook=True)
+    def pytest_benchmark_compare_machine_info(
+        self, config: pytest.Config, machine_info: Mapping[str, Any], compared_benchmark: Mapping[str, Any]
+    ) -> Generator[None, Any, Any]:
+        config.stash[MACHINE] = machine_info
+        if "pplbench" not in compared_benchmark:
+            return (yield)
+        # Wording the warning raises ValueError when the storage lies outside the current folder.
+        with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+            return (yield)
+        return []
+
+
+def any_loaded(config: pytest.Config) -> bool:
+    return MACHINE in config.stash
+
+
+def hardware(config: pytest.Config) -> str:
+    from pplbench.record import history
+
+    return history.hardware(config.stash[MACHINE])
+
+
+def history(config: pytest.Config) -> History | None:
+    """Every saved run, or those that an ID names. None without --benchmark-compare."""
+    from pplbench.record.history import History
+
+    compare = config.getoption("benchmark_compare", None)
+    if compare and HISTORY not in config.stash:
+        runs = _session(config).storage.load(*([] if compare is True else [compare]))
+        config.stash[HISTORY] = History((Path(path).stem, record) for path, record in runs)
+    return config.stash.get(HISTORY, None)
+
+
+def show(config: pytest.Config, baselines: Mapping[str, Mapping[str, Any] | None]) -> None:
+    """Give pytest-benchmark's own table each test's real baseline, and leave its checks to other tests."""
+    session = _session(config)
+    shown = {
+        path: {k: v for k, v in run.items() if k not in baselines}
+        for path, run in session.compared_mapping.items()
+    }
+    for test, stored in baselines.items():
+        if stored:
+            shown.setdefault(Path(f"{stored['run']}.json"), {})[test] = {"stats": stored["stats"]}
+    session.compared_mapping = shown or {Path(): {}}  # an empty one would end in a traceback
+    session.compare_fail = [_Sparing(check, baselines) for check in session.compare_fail or ()]
+
+
+class _Sparing:
+    def __init__(self, check: Any, tests: Mapping[str, Any]) -> None:
+        self._check, self._tests = check, tests
+
+    def fails(self, current: Any, compared: Any) -> Any:
+        return None if current.fullname in self._tests else self._check.fails(current, compared)

@@ -1,0 +1,34 @@
+"""The healthy fake, made as slow, sleepy, sticky or greedy as the checkout of `toyppl` says."""
+
+import runpy
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import toyppl
+
+healthy = runpy.run_path(str(Path(__file__).with_name("adapter.py")))
+log_density = healthy["log_density"]
+ballast = b"x" * toyppl.BALLAST_MB * 2**20
+
+
+def burn(seconds):
+    until = time.process_time() + seconds
+    while time.process_time() < until:
+        sum(range(1000))
+
+
+def prepare(job):
+    sampler = healthy["prepare"](job)
+    burn(toyppl.COMPILE_S)
+
+    def sample(seed, start):
+        until = time.process_time() + toyppl.CPU_S
+        output = sampler(seed + toyppl.STREAM, start)
+        draws = {name: np.repeat(each, toyppl.REPEATS)[: len(each)] for name, each in output.draws.items()}
+        burn(until - time.process_time())
+        time.sleep(toyppl.SLEEP_S)
+        return replace(output, draws=draws)
+
+    return sample

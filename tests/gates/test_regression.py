@@ -1,0 +1,101 @@
+"""The gate's rules, on simulated launches."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pplbench.core.comparison import ChainFigures, Measurement
+from pplbench.gates import evidence, regression
+from pplbench.gates.evidence import Evidence
+from pplbench.gates.tolerances import Tolerances
+
+RULES = regression.Rules(Tolerances(), cells=1, launches=8)
+
+
+def launch(index, stream, offset=1.0, cpu=1.0, ess=1.0, pll=0.0, error=0.0, chains=8):
+    rng = np.random.default_rng([*stream, index])
+    figures = []
+    for seed in range(index * chains, (index + 1) * chains):
+        gradients = round(5000 * rng.lognormal(0, 0.1))
+        cpu_s = 4e-5 * gradients * cpu * offset
+        quality = (
+            300 * ess * rng.lognormal(0, 0.25),
+            pll + rng.gumbel(0, 0.3),
+            error + rng.lognormal(-2.3, 0.4),
+        )
+        figures.append(ChainFigures(seed, 2 * cpu_s, cpu_s, 0.0, gradients, *quality))
+    return Measurement(figures, 4.0, 400.0, 0.01)
+
+
+def compare(trial, noise=0.006, same_stream=False, **planted):
+    rng, old, new = np.random.default_rng(trial), [], []
+    while True:
+        old.append(launch(len(old), (trial, 0)))
+        new.append(launch(len(new), (trial, not same_stream), rng.lognormal(0, noise), **planted))
+        changes = regression.judge(
+            evidence.of_pairs(old, new, "side by side", RULES.chance), RULES.tolerances
+        )
+        if len(new) == RULES.launches or (len(new) >= 2 and regression.clear_in_pairs(changes)):
+            return regression.regressed(changes)
+
+
+@pytest.mark.parametrize("noise", [0.006, 0.015])
+def test_another_stream_raises_few_alarms_though_the_test_stops_early(noise):
+    assert sum(bool(compare(trial, noise)) for trial in range(300)) <= 3
+
+
+@pytest.mark.parametrize(
+    ("metric", "planted"),
+    [
+        ("s_per_gradient", {"cpu": 1.05}),
+        ("ess_per_gradient", {"ess": 0.5}),
+        ("pll", {"pll": -2}),
+        ("accuracy_sds", {"error": 0.3}),
+    ],
+)
+def test_a_regression_is_caught_through_another_stream(metric, planted):
+    assert sum(set(compare(trial, **planted)) - {"run_s"} == {metric} for trial in range(40)) >= 38
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "margin", "verdict"),
+    [
+        ("s_per_gradient", 0.05, 0.03, "regressed"),
+        ("s_per_gradient", 0.05, 0.06, "inconclusive"),
+        ("s_per_gradient", 0.015, 0.001, "unchanged"),
+        ("s_per_gradient", 0.015, 0.03, "inconclusive"),
+        ("s_per_gradient", -0.05, 0.03, "improved"),
+        ("ess_per_gradient", -0.5, 0.3, "regressed"),
+        ("pll", 2, 1, "improved"),
+        ("pll", 2, np.inf, "inconclusive"),
+    ],
+)
+def test_a_verdict_needs_both_size_and_certainty(name, change, margin, verdict):
+    assert regression.judge({name: Evidence(change, margin)}, Tolerances())[name].verdict == verdict
+
+
+def test_more_cells_widen_the_interval():
+    pairs = [[launch(index, (0,), offset) for index in range(3)] for offset in (1.0, 1.03)]
+    one, many = (evidence.of_pairs(*pairs, "side by side", replace(RULES, cells=n).chance) for n in (1, 100))
+    assert many["s_per_gradient"].margin > 1.5 * one["s_per_gradient"].margin
+
+
+@pytest.mark.parametrize(
+    ("cpu", "yardstick", "verdict"),
+    [(2, 1, "regressed"), (2, 2, "inconclusive"), (1.4, 1, "inconclusive"), (0.9, 0.4, "inconclusive")],
+)
+def test_a_stored_time_fails_only_on_what_the_machine_cannot_explain(cpu, yardstick, verdict):
+    now = replace(launch(0, (0,), cpu=cpu), yardstick_s=0.01 * yardstick)
+    changes = regression.judge(evidence.of_stored(launch(0, (0,)), [now], 0.5, RULES.chance), Tolerances())
+    assert changes["s_per_gradient"].verdict == changes["run_s"].verdict == verdict
+
+
+def test_a_sampler_without_gradients_is_judged_by_its_run_time():
+    def gibbs(cpu_s):
+        chains = [ChainFigures(seed, cpu_s, cpu_s, 0.0, 0, None, None, None) for seed in range(4)]
+        return [Measurement(chains, None, 100.0, None)] * 2
+
+    changes = regression.judge(evidence.of_pairs(gibbs(1.0), gibbs(1.2), "side by side", 1e-4), Tolerances())
+    assert regression.regressed(changes) == ["run_s"]
+    assert {*changes} == {"run_s", "off_cpu", "peak_rss_mb"}

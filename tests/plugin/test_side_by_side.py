@@ -1,0 +1,117 @@
+"""--ppl-against, on a fake PPL in a real git checkout. Every planted change is large."""
+
+import os
+import signal
+
+import psutil
+import pytest
+
+from tests.project import alive, verdicts, wait_until
+
+AGAINST = "--ppl-against=toy=git:main"
+PLANTS = {
+    "s_per_gradient": ({"CPU_S": 0.06}, "time per gradient regressed: 1."),
+    "off_cpu": ({"SLEEP_S": 0.03}, "time off the CPU regressed: 1."),
+    "ess_per_gradient": ({"REPEATS": 2}, "ESS per gradient regressed: 0."),
+    "peak_rss_mb": ({"BALLAST_MB": 60}, "peak memory regressed: "),
+    "compile_s": ({"COMPILE_S": 0.3}, "compile time regressed: "),
+}
+
+
+@pytest.fixture(autouse=True)
+def on_a_branch(toy):
+    toy.git("switch", "--create", "work")
+
+
+@pytest.mark.parametrize("metric", PLANTS)
+def test_a_planted_regression_fails_its_test_and_is_named(bench, toy, metric):
+    constants, words = PLANTS[metric]
+    commit = toy.commit(**constants)
+    run = bench(AGAINST)
+    kind, message = run.case("toy")
+    assert (run.code, kind, run.cell("toy")["outcome"]) == (1, "failure", "failed")
+    assert verdicts(run, "regressed") - {"run_s"} == {metric}
+    assert words in message
+    assert f"toyppl commit {toy.git('rev-parse', 'main')[:10]} → commit {commit[:10]}" in message
+    assert "Traceback" not in run.output
+
+
+def test_another_random_stream_passes_and_leaves_the_checkout_and_the_stats_alone(bench, toy):
+    toy.edit(STREAM=1)
+    before = toy.git("status", "--porcelain", "--ignored"), toy.git("reflog"), toy.git("worktree", "list")
+    run = bench(AGAINST, "-n", "1")
+    cell, [entry] = run.cell("toy"), run.record["benchmarks"]
+    assert (run.code, cell["comparison"]["method"], verdicts(run, "regressed")) == (0, "side by side", set())
+    assert "with edits" in cell["comparison"]["packages"]["toyppl"][1]
+    assert entry["stats"]["data"] == [chain["wall_s"] for chain in cell["chains"]]
+    assert entry["stats"]["rounds"] == 4
+    assert before == (
+        toy.git("status", "--porcelain", "--ignored"),
+        toy.git("reflog"),
+        toy.git("worktree", "list"),
+    )
+
+
+def test_an_improvement_passes_and_the_environment_is_kept(bench, toy):
+    toy.commit(CPU_S=0.02)
+    first, second = bench(AGAINST, "--ppl-launches=2"), bench(AGAINST, "--ppl-launches=2")
+    assert (first.code, verdicts(first, "improved")) == (0, {"s_per_gradient", "run_s"})
+    assert ["installing the baseline" in run.output for run in (first, second)] == [True, False]
+
+
+def test_without_pinning_the_sides_take_turns_and_say_so(project, bench, toy):
+    project.write("conftest.py", "del os.sched_getaffinity\n")
+    toy.commit(CPU_S=0.2)
+    run = bench(AGAINST)
+    assert (run.code, run.cell("toy")["comparison"]["method"]) == (1, "alternating")
+    assert "cores cannot be pinned here" in run.case("toy")[1]
+
+
+def test_a_baseline_that_crashes_fails_the_cell_but_keeps_its_timing(bench, toy):
+    broken = toy.commit(SLEEP_S=-1)
+    toy.commit()
+    run = bench(f"--ppl-against=toy=git:{broken}")
+    assert (run.code, run.cell("toy")["run_s"] > 0) == (1, True)
+    assert "the baseline of --ppl-against could not be run" in run.case("toy")[1]
+    assert "sleep length must be non-negative" in run.case("toy")[1]
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--ppl-against=toy", "takes PPL=SPEC"),
+        ("--ppl-against=toy==1.0", "takes PPL=SPEC"),
+        ("--ppl-against=toy=git:nowhere", "has no commit nowhere"),
+        ("--ppl-against=toy=main", "a git ref is git:REF"),
+        ("--ppl-against=toy=no/python", "no/python is not a program"),
+        ("--ppl-against=toy=numpy --index-url=x", "is not a requirement"),
+        ("--ppl-tolerance=speed=1", "unknown tolerance 'speed'"),
+        ("--ppl-require-baseline", "needs --benchmark-compare or --ppl-against"),
+    ],
+)
+def test_bad_options_are_refused_before_any_cell_runs(bench, option, message):
+    run = bench(option)
+    assert (run.code, run.record) == (4, None)
+    assert message in run.output
+
+
+def test_a_baseline_that_meets_no_cell_fails_the_run(bench):
+    run = bench(AGAINST, "--ppl=healthy", faults="toy healthy")
+    assert run.code == 1
+    assert "--ppl-against names toy, but none of its cells was timed" in run.output
+
+
+def test_ctrl_c_ends_both_sides_and_keeps_the_timing(project, toy, toy_options):
+    toy.commit(CPU_S=0.3)
+    process = project.start("benchmarks", "--ppl-algorithm=nuts", AGAINST, **toy_options)
+    sides = []
+
+    def both_are_running():
+        sides[:] = psutil.Process(process.pid).children()
+        return sum(child.name().startswith("python") for child in sides) == 2
+
+    wait_until(both_are_running, 120)
+    os.kill(process.pid, signal.SIGINT)
+    run = project.finish(process)
+    assert (run.code, run.cell("toy")["outcome"]) == (2, "failed")
+    assert not any(alive(child.pid) for child in sides)

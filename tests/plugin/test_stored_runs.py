@@ -1,0 +1,125 @@
+"""--benchmark-compare, on a fake PPL in a real git checkout."""
+
+import json
+
+import pytest
+
+from tests.project import verdicts
+
+COMPARE, STORED = "--benchmark-compare", ("--benchmark-compare", "--ppl-no-rebuild")
+SLOW = 0.3
+
+
+@pytest.fixture
+def saved(project, bench):
+    assert bench("--benchmark-save=base").code == 0
+    [path] = project.folder.glob(".benchmarks/*/*.json")
+    return path
+
+
+def comparison(run):
+    return run.cell("toy")["comparison"]
+
+
+def rewrite(path, change):
+    record = json.loads(path.read_text())
+    change(record)
+    path.write_text(json.dumps(record))
+
+
+@pytest.mark.usefixtures("saved")
+def test_the_same_software_passes_and_says_what_could_be_missed(bench):
+    run = bench(COMPARE, "-W", "error")
+    assert (run.code, comparison(run)["method"], comparison(run)["packages"]) == (0, "stored", {})
+    assert verdicts(run, "unchanged") >= {"ess_per_gradient", "pll", "accuracy_sds"}
+    assert "could have missed: time per gradient " in run.output
+
+
+@pytest.mark.usefixtures("saved")
+def test_an_uncommitted_edit_is_settled_side_by_side(bench, toy):
+    toy.edit(CPU_S=0.05)
+    run = bench(COMPARE)
+    assert (run.code, run.case("toy")[0], comparison(run)["method"]) == (1, "failure", "side by side")
+    assert "time per gradient regressed: 1.2" in run.case("toy")[1]
+
+
+def test_a_baseline_with_edits_cannot_be_rebuilt_so_its_times_are_used(bench, toy):
+    toy.edit(extra="# unsaved\n")
+    bench("--benchmark-save=base")
+    toy.edit(CPU_S=SLOW)
+    run = bench(COMPARE)
+    assert (run.code, comparison(run)["method"], comparison(run)["launches"]) == (1, "stored", 3)
+    assert "could not be rebuilt: its toyppl had uncommitted edits" in run.case("toy")[1]
+
+
+@pytest.mark.usefixtures("saved")
+def test_a_slow_moment_is_measured_again_and_passes(bench, toy):
+    toy.edit(extra=f"import os\ntry: os.mkdir(__file__ + '.once'); CPU_S = {SLOW}\nexcept OSError: pass\n")
+    run = bench(*STORED)
+    assert (run.code, comparison(run)["launches"] > 1) == (0, True)
+
+
+@pytest.mark.usefixtures("saved")
+def test_a_saved_regression_hides_nothing_until_it_is_accepted(bench, toy):
+    toy.commit(CPU_S=SLOW)
+    failed = bench(*STORED, "--benchmark-autosave")
+    warned = bench(*STORED, "--benchmark-autosave", "--ppl-warn-only")
+    accepted = bench(*STORED, "--benchmark-save=slower", "--ppl-accept=*/toy/nuts")
+    after, anchored = bench(*STORED), bench("--benchmark-compare=0001", "--ppl-no-rebuild")
+    runs = (failed, warned, accepted, after, anchored)
+    assert [run.code for run in runs] == [1, 0, 0, 0, 1]
+    assert [comparison(run)["baseline"] for run in runs] == [*["0001_base"] * 3, "0004_slower", "0001_base"]
+    assert "WARNING: gp_regression/toy/nuts: regressed" in warned.output
+    assert "regressed (accepted)" in accepted.output
+
+
+def test_a_partial_run_hides_nothing_and_missing_cells_are_named(project):
+    project.run("benchmarks", "--benchmark-save=whole", faults="healthy sound")
+    project.run("benchmarks", "--benchmark-save=part", "--ppl-algorithm=advi")
+    run = project.run("benchmarks", COMPARE, faults="healthy one_divergence")
+    baselines = [run.cell("healthy", name)["comparison"]["baseline"] for name in ("nuts", "advi")]
+    assert baselines == ["0001_whole", "0002_part"]
+    assert "gp_regression/one_divergence/nuts: not compared (new)" in run.output
+    assert run.record["pplbench"]["gone"] == ["gp_regression/sound/advi", "gp_regression/sound/nuts"]
+    assert "gone (saved, but not in this run): gp_regression/sound/advi" in run.output
+
+
+def test_nothing_to_compare_with_is_loud_or_fails_and_is_still_saved(bench):
+    loud = bench(COMPARE)
+    assert (loud.code, "NOTHING WAS COMPARED" in loud.output) == (0, True)
+    for option in ("--benchmark-compare-fail=mean:5%", "--ppl-require-baseline"):
+        run = bench(COMPARE, option, *(["--benchmark-autosave"] * option.startswith("--ppl")))
+        assert (run.code, "nothing to compare with" in run.case("toy")[1]) == (1, True)
+        assert "Traceback" not in run.output
+    assert bench(COMPARE, "--ppl-require-baseline").code == 0
+    other = bench(COMPARE, "--ppl-tier=full")
+    assert "not compared (not comparable): its settings (draws, warmup) changed" in other.output
+
+
+def test_times_from_other_hardware_are_not_judged_wherever_the_run_is_kept(bench, saved, toy, tmp_path):
+    rewrite(saved, lambda record: record["machine_info"]["cpu"].update(brand_raw="Abacus"))
+    toy.edit(CPU_S=SLOW)
+    saved.parent.rename(tmp_path / saved.parent.name)
+    run = bench(*STORED, f"--benchmark-storage={tmp_path}")
+    assert (run.code, "run_s" in comparison(run)["changes"]) == (0, False)
+    assert "the hardware changed from Abacus" in run.output
+
+
+def test_compare_fail_fails_the_test_without_a_traceback(bench, saved):
+    rewrite(saved, lambda record: record["benchmarks"][0]["stats"].update(mean=0.001))
+    run = bench(COMPARE, "--benchmark-compare-fail=mean:100%", "-n", "1")
+    assert (run.code, run.case("toy")[0]) == (1, "failure")
+    assert "--benchmark-compare-fail: Field 'mean' has failed" in run.case("toy")[1]
+    assert "Traceback" not in run.output
+
+
+@pytest.mark.usefixtures("saved")
+def test_a_case_sets_its_tolerances_and_the_command_line_overrides_them(project, bench, toy):
+    case = (
+        'Case(lambda m: m.published(), quick=["nuts"], tolerances={"toy/*": {"peak_rss_mb": 9, "pll": None}})'
+    )
+    project.write("fixtures/instances.py", f'CASES["gp_regression"] = {case}\n')
+    toy.edit(BALLAST_MB=100)
+    lenient, strict = bench(*STORED), bench(*STORED, "--ppl-tolerance=peak_rss_mb=10%")
+    assert (lenient.code, "pll" in comparison(lenient)["changes"]) == (0, False)
+    assert (strict.code, verdicts(strict, "regressed")) == (1, {"peak_rss_mb"})

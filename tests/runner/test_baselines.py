@@ -1,0 +1,109 @@
+"""What a baseline's environment holds, and what a record may ask for."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from pplbench.core import software
+from pplbench.core.errors import InstallError
+from pplbench.core.software import Package
+from pplbench.runner import baselines
+from tests import faulty
+from tests.faulty.toy import Toy
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    toy = Toy(tmp_path / "checkout")
+    monkeypatch.syspath_prepend(toy.folder)
+    monkeypatch.setenv("PPLBENCH_HOME", str(tmp_path / "home"))
+    return toy
+
+
+@pytest.fixture
+def candidate(toy, tmp_path):
+    return faulty.interpreter("toy", tmp_path)
+
+
+def test_edits_count_in_the_package_and_nowhere_else(toy, candidate):
+    def state():
+        return replace(candidate).software["toyppl"]
+
+    clean = state()
+    assert (clean.commit, clean.edits) == (toy.git("rev-parse", "HEAD"), None)
+    (toy.folder / "notes.txt").write_text("outside")
+    toy.edit()  # the same text, saved again
+    assert state() == clean
+    toy.edit(STREAM=1)
+    edited = state()
+    (toy.folder / "toyppl/new.py").write_text("")
+    assert len({None, edited.edits, state().edits}) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "package"),
+    [
+        ("--index-url=http://localhost", Package("1.0")),
+        ("numpy @ http://localhost/a.whl #", Package("1.0")),
+        ("numpy", Package("1.0 --pre")),
+        ("numpy", Package("1.0\n")),
+        ("numpy", Package("1.whl")),
+        ("numpy", Package("3.12[channel=other]")),
+        ("toyppl", Package("1.0", commit="--upload-pack=x")),
+        ("toyppl", Package("1.0", commit="main")),
+        ("toyppl", Package("1.0", commit="0" * 40)),
+        ("numpy", Package("1.0", commit="0" * 40)),
+    ],
+)
+def test_a_record_names_only_versions_and_local_commits(candidate, name, package):
+    with pytest.raises(InstallError):
+        baselines.plan_record(candidate, {**candidate.software, name: package})
+
+
+def test_a_spec_may_be_a_path_or_requirements_with_spaces(candidate):
+    assert baselines.plan_spec(candidate, sys.executable, Path.cwd()).source == "given"
+    plan = baselines.plan_spec(candidate, "NumPy >= 2, <3  python==3.12", Path.cwd())
+    assert (plan.requirements, plan.programs) == (("NumPy<3,>=2",), ("python=3.12",))
+
+
+@pytest.mark.downloads
+@pytest.mark.parametrize("way", ["spec", "record"])
+def test_a_baseline_differs_only_as_it_is_told(candidate, way):
+    if way == "spec":
+        plan = baselines.plan_spec(candidate, "numpy==2.1.3", Path.cwd())
+    else:
+        plan = baselines.plan_record(candidate, {**candidate.software, "numpy": Package("2.1.3")})
+    baseline = baselines.obtain(candidate, plan, print)
+    assert software.changes(baseline.software, candidate.software) == {
+        "numpy": (Package("2.1.3"), candidate.software["numpy"])
+    }
+    assert replace(candidate).software == candidate.software
+
+
+@pytest.mark.downloads
+def test_a_record_from_another_python_is_rebuilt_on_that_python(real, tmp_path, monkeypatch):
+    candidate = replace(real("stan"), ppl=faulty.spec("healthy", tmp_path))
+    if not candidate.conda_prefix("python"):
+        pytest.skip("needs the managed environment of stan")
+    monkeypatch.setenv("PPLBENCH_HOME", str(tmp_path))
+    stored = {"python": Package("3.13.5"), "numpy": Package("2.1.3")}
+    baseline = baselines.obtain(candidate, baselines.plan_record(candidate, stored), print)
+    assert baseline.software == stored
+
+
+def test_a_python_that_conda_did_not_build_is_never_compared_with_one_that_it_did(candidate, monkeypatch):
+    monkeypatch.setattr(type(candidate), "conda_prefix", lambda *_: None)
+    patched = Package(f"3.{sys.version_info.minor}.99")
+    stored = {**candidate.software, "python": patched, "numpy": Package("2.1.3")}
+    assert baselines.plan_record(candidate, stored) == baselines.Plan(pins={"numpy": "2.1.3"})
+    with pytest.raises(InstallError, match="only conda-forge could supply"):
+        baselines.plan_record(candidate, {**stored, "python": Package("3.1.0")})
+
+
+@pytest.mark.downloads
+def test_a_failed_installation_leaves_nothing(candidate, tmp_path):
+    with pytest.raises(InstallError, match="numpy"):
+        baselines.obtain(candidate, baselines.plan_spec(candidate, "numpy==0.0.0.1", Path.cwd()), print)
+    assert not [path for path in (tmp_path / "home/baselines/toy").iterdir() if path.is_dir()]
