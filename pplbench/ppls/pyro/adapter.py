@@ -90,7 +90,13 @@ class _Tally:
 
     def potential(self, point: dict[str, Any]) -> Any:
         self.gradients += next(iter(point.values())).requires_grad
-        return self._traced(point)
+        try:
+            return self._traced(point)
+        except RuntimeError:
+            # Pyro takes a singular matrix for a divergence, but leaves these set, which crashes HMC.
+            for value in point.values():
+                value.requires_grad_(False)
+            raise
 
     def after_iteration(self, kernel: Any, _point: Any, stage: str, index: int) -> None:
         if stage != "Warmup":
