@@ -5,5 +5,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
         "--no-skips",
         action="store_true",
-        help="harness tests: fail if a PPL is missing, and run the tests that download packages",
+        help="harness tests: fail if a PPL other than Turing is missing, and allow downloads",
     )
+    parser.addoption("--with-turing", action="store_true", help="harness tests: fail if Turing is missing")

@@ -23,7 +23,7 @@ import pplbench
 from pplbench import ppls
 from pplbench.core.settings import Settings
 from pplbench.record.strict import strict
-from pplbench.runner import fitting, interpreters
+from pplbench.runner import discovery, fitting
 from pplbench.runner.interpreters import Interpreter
 from pplbench.workflow.tasks import task_for
 
@@ -35,7 +35,9 @@ MIN_ROUNDS = 8
 def plain_script(
     interpreter: Interpreter, task: fitting.Task, build: Path | None, core: int | None
 ) -> Iterator[Callable[[int], float]]:
-    script = Path(__file__).parent.absolute() / "plain" / f"plain_{interpreter.ppl.name}.py"
+    ppl = interpreter.ppl
+    script = Path(__file__).parent.absolute() / "plain" / f"plain_{ppl.name}{ppl.adapter.suffix}"
+    launcher = interpreter.command("")[:-1] if ppl.language == "julia" else [interpreter.executable]
     described = {
         **asdict(task.settings),
         **{"x": task.data["x"][:, 0], "y": task.data["y"], "stan_data": task.data},
@@ -50,9 +52,7 @@ def plain_script(
             "text": True,
             "bufsize": 1,
         }
-        with subprocess.Popen(
-            [interpreter.python, script], cwd=folder, env=interpreter.variables(), **pipes
-        ) as child:
+        with subprocess.Popen([*launcher, script], cwd=folder, env=interpreter.variables(), **pipes) as child:
             if core is not None:
                 os.sched_setaffinity(child.pid, {core})
 
@@ -89,7 +89,9 @@ def compare(interpreter: Interpreter, algorithm: str, seconds: float, folder: Pa
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--ppl", nargs="*", default=list(ppls.REGISTRY))
+    parser.add_argument(
+        "--ppl", nargs="*", default=[name for name, ppl in ppls.REGISTRY.items() if not ppl.optional]
+    )
     parser.add_argument("--algorithm", nargs="*", default=["advi", "hmc", "nuts"])
     parser.add_argument("--seconds", type=float, default=40, help="the least time to spend on a cell")
     options = parser.parse_args()
@@ -97,9 +99,9 @@ def main() -> int:
     worst = 0.0
     with tempfile.TemporaryDirectory() as folder:
         for name in options.ppl:
-            interpreter = interpreters.find(ppls.get(name))
+            interpreter = discovery.find(ppls.get(name))
             if interpreter is None:
-                raise SystemExit(interpreters.missing(name))
+                raise SystemExit(discovery.missing(name))
             for algorithm in sorted({*options.algorithm} & {*interpreter.ppl.algorithms}):
                 rounds = compare(interpreter, algorithm, options.seconds, Path(folder))
                 adapter, script = np.median(rounds, axis=0)

@@ -26,7 +26,7 @@ from pplbench.core.settings import TIERS, Settings
 from pplbench.core.split import Array
 from pplbench.gates import quality
 from pplbench.gates.thresholds import Thresholds
-from pplbench.runner import fitting, interpreters
+from pplbench.runner import discovery, fitting
 from pplbench.workflow.cell import Bench
 from pplbench.workflow.tasks import task_for
 
@@ -47,9 +47,9 @@ def spoilt(fit: Fit, spoiler: Callable[[Array, Array, Array], Array]) -> Fit:
 
 
 def results(cell: Cell, tier: str, seeds: range, spoil: bool) -> Iterator[tuple[int, str, Result]]:
-    interpreter = interpreters.find(ppls.get(cell.ppl))
+    interpreter = discovery.find(ppls.get(cell.ppl))
     if interpreter is None:
-        raise SystemExit(interpreters.missing(cell.ppl))
+        raise SystemExit(discovery.missing(cell.ppl))
     case, bench = CASES[cell.instance], Bench(tier)
     split = case.make(pplbench.get_model(cell.model)).split()
     task = task_for(

@@ -12,9 +12,8 @@ from pathlib import Path
 
 from pplbench import __version__, models, ppls
 from pplbench.core.errors import PplbenchError
-from pplbench.core.settings import ALGORITHMS
-from pplbench.runner import interpreters, managed
-from pplbench.workflow import scaffold
+from pplbench.runner import discovery, managed
+from pplbench.workflow import extensions, scaffold
 
 INTERRUPTED = 130
 VERIFY_TIMEOUT_S = 900
@@ -23,6 +22,9 @@ VERIFY_TIMEOUT_S = 900
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
+        extensions.load_installed()
+        for path in options.load:
+            extensions.load_file(path)
         return int(options.run(options))
     except (PplbenchError, OSError) as error:
         print(f"pplbench: {error}", file=sys.stderr)
@@ -37,18 +39,26 @@ def _parser() -> argparse.ArgumentParser:
         prog="pplbench", description="Set up the PPL benchmarks. Run them with `pytest benchmarks/`."
     )
     parser.add_argument("--version", action="version", version=f"pplbench {__version__}")
+    parser.set_defaults(load=[])
+    loading = argparse.ArgumentParser(add_help=False)
+    loading.add_argument(
+        "--load", type=Path, action="append", default=[], metavar="FILE", help="a conftest.py with extensions"
+    )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    install = commands.add_parser("install", help="make a managed environment for each PPL")
-    install.add_argument("ppls", nargs="*", metavar="PPL", help=f"default: {' '.join(ppls.REGISTRY)}")
+    install = commands.add_parser(
+        "install", parents=[loading], help="make a managed environment for each PPL"
+    )
+    install.add_argument("ppls", nargs="*", metavar="PPL", help=f"default: {' '.join(_usual_ppls())}")
     install.add_argument("--upgrade", action="store_true", help="take the newest releases, not the pins")
     install.set_defaults(run=_install)
 
-    commands.add_parser("list", help="show models, PPLs, versions and what is missing").set_defaults(
-        run=_list
-    )
+    listing = commands.add_parser("list", parents=[loading], help="show models, PPLs and what is missing")
+    listing.set_defaults(run=_list)
 
-    verify = commands.add_parser("verify", help="check that each PPL's programs are the models")
+    verify = commands.add_parser(
+        "verify", parents=[loading], help="check that each PPL's programs are the models"
+    )
     verify.add_argument(
         "--ppl", metavar="NAME[,NAME]", help="fail if one is missing (default: those installed)"
     )
@@ -56,12 +66,18 @@ def _parser() -> argparse.ArgumentParser:
     verify.add_argument(
         "--ppl-python", metavar="PPL=PATH", action="append", default=[], help="use this interpreter"
     )
+    verify.add_argument("--ppl-julia", metavar="PATH", help="run Turing in this Julia")
+    verify.add_argument("--ppl-julia-project", metavar="DIR", help="run Turing from this project")
     verify.set_defaults(run=_verify)
 
     init = commands.add_parser("init", help="put the benchmark suite into a folder")
     init.add_argument("folder", type=Path, metavar="DIR")
     init.set_defaults(run=_init)
     return parser
+
+
+def _usual_ppls() -> list[str]:
+    return [name for name, ppl in ppls.REGISTRY.items() if not ppl.optional]
 
 
 def _say(ppl: str, message: str) -> None:
@@ -71,7 +87,7 @@ def _say(ppl: str, message: str) -> None:
 def _install(options: argparse.Namespace) -> int:
     from pplbench.runner.install import install
 
-    names = [name for entry in options.ppls for name in entry.split(",")] or ppls.REGISTRY
+    names = [name for entry in options.ppls for name in entry.split(",")] or _usual_ppls()
     failed = []
     for ppl in [ppls.get(name) for name in names]:
         started = time.monotonic()
@@ -82,8 +98,8 @@ def _install(options: argparse.Namespace) -> int:
             failed.append(ppl.name)
             continue
         _say(ppl.name, f"ready in {time.monotonic() - started:.0f} s: {interpreter.summary()}")
-        if ppl.is_here():
-            _say(ppl.name, "this interpreter has its own copy, which runs will prefer; see --ppl-python")
+        if (used := discovery.find(ppl)) and used.source != "managed":
+            _say(ppl.name, f"runs will prefer the copy in {used.place}")
     if failed:
         raise PplbenchError(f"could not install {', '.join(failed)}")
     return 0
@@ -91,18 +107,19 @@ def _install(options: argparse.Namespace) -> int:
 
 def _list(_options: argparse.Namespace) -> int:
     print("Models")
-    for name in models.NAMES:
+    for name in models.names():
         model = models.get(name)
         arguments = {**model.design, **model.priors}
         print(f"  {name}({', '.join(f'{key}={spec.default:g}' for key, spec in arguments.items())})")
     print(f"\nPPLs (managed environments are in {managed.home()})")
     for name, ppl in ppls.REGISTRY.items():
-        interpreter = interpreters.find(ppl)
-        print(f"  {name}: {interpreter.summary() if interpreter else interpreters.missing(name)}")
-        print(f"    algorithms: {', '.join(ppl.algorithms)}")
-        for algorithm in ALGORITHMS:
-            if algorithm not in ppl.algorithms:
-                print(f"    no {algorithm}: {ppl.why_not_offered(algorithm)}")
+        interpreter = discovery.find(ppl)
+        print(f"  {name}: {interpreter.summary() if interpreter else discovery.missing(name)}")
+        print(f"    algorithms: {', '.join(ppl.offered)}")
+        for algorithm in ppl.lacking:
+            print(f"    no {algorithm}: {ppl.why_not_offered(algorithm)}")
+        for program in ppl.more_programs:
+            print(f"    {program.name or 'program'} for {program.model}: {program.file}")
     return 0
 
 
@@ -113,24 +130,25 @@ def _verify(options: argparse.Namespace) -> int:
     chosen = [ppls.get(name) for name in (options.ppl.split(",") if options.ppl else ppls.REGISTRY)]
     names = [
         models.get(name).name
-        for name in (options.ppl_model.split(",") if options.ppl_model else models.NAMES)
+        for name in (options.ppl_model.split(",") if options.ppl_model else models.names())
     ]
-    given = dict(interpreters.parse_given(entry, Path.cwd()) for entry in options.ppl_python)
+    given = discovery.Given.read(options, Path.cwd())
     passed = failed = 0
     with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
         conditions = Conditions(Path(folder), VERIFY_TIMEOUT_S, keep_builds=True)
         for ppl in chosen:
-            if (interpreter := interpreters.find(ppl, given.get(ppl.name))) is None:
-                print(interpreters.missing(ppl.name))
+            if (interpreter := discovery.find(ppl, given)) is None:
+                print(discovery.missing(ppl.name))
                 failed += bool(options.ppl)
                 continue
             _say(ppl.name, interpreter.summary())
-            for model in names:
-                if not ppl.program(model).is_file():
-                    _say(f"  {model}", "no program")
+            for model, program in [(name, each) for name in names for each in (None, *ppl.variants(name))]:
+                title = f"  {model} ({program})" if program else f"  {model}"
+                if not ppl.program(model, program).file.is_file():
+                    _say(title, "no program")
                     continue
-                problem = verify.mismatch(interpreter, model, conditions)
-                _say(f"  {model}", f"FAILED: {problem}" if problem else "same model")
+                problem = verify.mismatch(interpreter, model, conditions, program)
+                _say(title, f"FAILED: {problem}" if problem else "same model")
                 passed, failed = passed + (not problem), failed + bool(problem)
     print(f"{passed} verified, {failed} failed")
     return int(failed > 0 or passed == 0)

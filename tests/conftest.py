@@ -6,7 +6,7 @@ from hypothesis import settings
 
 import pplbench
 from pplbench import ppls
-from pplbench.runner import interpreters
+from pplbench.runner import discovery
 from tests.project import Project
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
@@ -25,9 +25,10 @@ def real(pytestconfig):
     """Gives the interpreter of a real PPL."""
 
     def find(name):
-        interpreter = interpreters.find(ppls.get(name))
+        interpreter = discovery.find(ppls.get(name))
         if interpreter is None:
-            (pytest.fail if pytestconfig.getoption("--no-skips") else pytest.skip)(interpreters.missing(name))
+            asked_for = pytestconfig.getoption("--with-turing" if name == "turing" else "--no-skips")
+            (pytest.fail if asked_for else pytest.skip)(discovery.missing(name))
         return interpreter
 
     return find

@@ -31,7 +31,7 @@ ONLY_THE_GP = """
 import os
 
 if os.environ["FAULTS"]:
-    CASES = {"gp_regression": CASES["gp_regression"]}
+    CASES = pplbench.with_registered({"gp_regression": CASES["gp_regression"]})
 """
 
 

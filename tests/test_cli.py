@@ -72,7 +72,7 @@ def test_a_built_wheel_works_in_an_empty_folder(tmp_path, real):
     run(scripts / "pplbench", "init", ".")
     assert suite_files(folder) == suite_files(ROOT)
     bench = [scripts / "pytest", "benchmarks/", "--ppl", "numpyro", "--ppl-model", "logistic_regression"]
-    bench.append(f"--ppl-python=numpyro={real('numpyro').python}")
+    bench.append(f"--ppl-python=numpyro={real('numpyro').executable}")
     run(*bench, "--benchmark-save=base")
     compared = run(*bench, "--benchmark-compare")
     assert "(+0.00)  passed" in compared

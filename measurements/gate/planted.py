@@ -70,7 +70,7 @@ def plant(checkout: Path, name: str) -> None:
 
 def make_checkout(checkout: Path) -> None:
     """A branch for each plant, and `all` with one after another."""
-    locate = [runs.installed("numpyro").python, "-c", "import numpyro; print(numpyro.__path__[0])"]
+    locate = [runs.installed("numpyro").executable, "-c", "import numpyro; print(numpyro.__path__[0])"]
     release = subprocess.run(locate, check=True, text=True, capture_output=True).stdout.strip()
     shutil.copytree(release, checkout / "numpyro", ignore=shutil.ignore_patterns("__pycache__"))
     (checkout / "pyproject.toml").write_text(PROJECT)
@@ -89,7 +89,11 @@ def main(folder: Path) -> None:
     checkout = folder / "checkout"
     if not checkout.exists():
         make_checkout(checkout)
-    pins = [pin for pin in runs.installed("numpyro").ppl.pinned.libraries if not pin.startswith("numpyro")]
+    pins = [
+        pin
+        for pin in runs.installed("numpyro").ppl.recipe(upgrade=False).libraries
+        if not pin.startswith("numpyro")
+    ]
     python = runs.numpyro_environment(folder / "editable", "--editable", str(checkout), *pins)
     gate = [*runs.cell("numpyro"), python, "--ppl-against=numpyro=git:main"]
     print("| planted | should regress | exit code | found | launches |\n|---|---|--:|---|--:|")

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import uv
 
 from pplbench import ppls
-from pplbench.runner import install, interpreters
+from pplbench.runner import discovery, install
 from pplbench.runner.interpreters import Interpreter
 
 ROOT = Path(__file__).parent.parent.parent
@@ -71,9 +71,9 @@ def moved(entry: dict[str, Any]) -> str:
 
 
 def installed(name: str) -> Interpreter:
-    interpreter = interpreters.find(ppls.get(name))
+    interpreter = discovery.find(ppls.get(name))
     if interpreter is None:
-        raise SystemExit(interpreters.missing(name))
+        raise SystemExit(discovery.missing(name))
     return interpreter
 
 
@@ -81,7 +81,15 @@ def numpyro_environment(folder: Path, *requirements: str) -> str:
     """The option that runs NumPyro in a virtual environment with these packages."""
     python = folder / "bin" / "python"
     subprocess.run(
-        [uv.find_uv_bin(), "venv", "-q", "--allow-existing", "--python", installed("numpyro").python, folder],
+        [
+            uv.find_uv_bin(),
+            "venv",
+            "-q",
+            "--allow-existing",
+            "--python",
+            installed("numpyro").executable,
+            folder,
+        ],
         check=True,
     )
     install.libraries(["--python", str(python), *requirements], folder)

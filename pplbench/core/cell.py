@@ -6,7 +6,7 @@ class Cell:
     """One model instance × PPL × algorithm."""
 
     instance: str  # MODEL or MODEL.INSTANCE
-    ppl: str
+    label: str  # PPL or PPL.PROGRAM
     algorithm: str
 
     @property
@@ -14,5 +14,13 @@ class Cell:
         return self.instance.partition(".")[0]
 
     @property
+    def ppl(self) -> str:
+        return self.label.partition(".")[0]
+
+    @property
+    def program(self) -> str | None:
+        return self.label.partition(".")[2] or None
+
+    @property
     def name(self) -> str:
-        return f"{self.instance}/{self.ppl}/{self.algorithm}"
+        return f"{self.instance}/{self.label}/{self.algorithm}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -50,7 +50,7 @@ _CHECKS: dict[str, Callable[[str, object], float]] = {
 
 @dataclass(frozen=True)
 class Settings:
-    algorithm: str
+    algorithm: str  # a stock one: for an added algorithm, the one that it is like
     seed: int = 0
     chains: int = 4  # for ADVI, independent fits
     draws: int = 1000
@@ -63,17 +63,35 @@ class Settings:
     iterations: int = 2000
     elbo_samples: int = 1
     learning_rate: float = 0.01
+    own: Mapping[str, float | str] = field(default_factory=dict)  # an added algorithm's, and the PPL's
 
     @classmethod
-    def of(cls, algorithm: str, tier: str, overrides: Mapping[str, object]) -> Settings:
+    def of(
+        cls,
+        algorithm: str,
+        tier: str,
+        overrides: Mapping[str, object],
+        own: Mapping[str, float] | None = None,
+        choices: Mapping[str, tuple[str, ...]] | None = None,
+    ) -> Settings:
         """The tier's settings for an algorithm, with the user's checked overrides."""
         require_known("algorithm", algorithm, ALGORITHMS)
         require_known("tier", tier, TIERS)
         values = dict((_QUICK if tier == "quick" else _FULL).get(algorithm, {}))
+        own, choices = dict(own or {}), choices or {}
+        chosen = {name: options[0] for name, options in choices.items()}
         for name, value in overrides.items():
-            require_known(f"{algorithm} setting", name, _USED_BY[algorithm])
-            values[name] = _CHECKS[name](name, value)
-        return cls(algorithm, **values)
+            require_known(f"{algorithm} setting", name, [*_USED_BY[algorithm], *own, *choices])
+            if name in choices:
+                chosen[name] = str(value)
+                require_known(name, chosen[name], choices[name])
+            elif name not in own:
+                values[name] = _CHECKS[name](name, value)
+            elif isinstance(own[name], int):
+                own[name] = checks.whole_number(name, value, minimum=0)
+            else:
+                own[name] = checks.finite_number(name, value)
+        return cls(algorithm, **values, own={**own, **chosen})
 
     @property
     def variational(self) -> bool:
@@ -86,7 +104,7 @@ class Settings:
 
     def used(self) -> dict[str, Any]:
         """The settings that this algorithm reads."""
-        return {name: getattr(self, name) for name in _USED_BY[self.algorithm]}
+        return {name: getattr(self, name) for name in _USED_BY[self.algorithm]} | dict(self.own)
 
     def chain_seeds(self, indices: range | None = None) -> list[int]:
         """One seed a chain, from the run's seed and the chain's index. Stan takes at most 31 bits."""

@@ -17,7 +17,7 @@ from pplbench.core.verdict import Failure
 from pplbench.gates import accuracy
 from pplbench.gates.thresholds import Thresholds
 
-INTEGRITY = ("non_finite_draws", "constant_chains", "duplicate_chains")
+INTEGRITY = ("non_finite_draws", "constant_chains", "duplicate_chains", "seeds")
 ROUNDING = 1e-9  # the spread of a PLL that every draw agrees on
 
 

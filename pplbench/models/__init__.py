@@ -10,7 +10,7 @@ from pplbench.core.errors import require_known
 if TYPE_CHECKING:
     from pplbench.models.base import Model
 
-NAMES = (
+STOCK = (
     "gp_regression",
     "eight_schools",
     "logistic_regression",
@@ -19,9 +19,14 @@ NAMES = (
     "crowd_sourced_annotation",
     "noisy_or_topic",
 )
+ADDED: dict[str, Model] = {}
+
+
+def names() -> list[str]:
+    return [*STOCK, *ADDED]
 
 
 def get(name: str) -> Model:
-    require_known("model", name, NAMES)
-    model: Model = import_module(f"{__name__}.{name}").MODEL
+    require_known("model", name, names())
+    model: Model = ADDED.get(name) or import_module(f"{__name__}.{name}").MODEL
     return model

@@ -34,10 +34,6 @@ class Model(ABC):
     def parameters(self, split: Split) -> dict[str, Parameter]: ...
 
     @abstractmethod
-    def derived(self, split: Split) -> dict[str, Any]:
-        """Sizes and tables that follow from the training data, so that no program need compute them."""
-
-    @abstractmethod
     def simulate(self, rng: Random, arguments: Mapping[str, Any]) -> tuple[Arrays, Arrays]:
         """Draw parameters from the prior, then data given them."""
 
@@ -48,6 +44,10 @@ class Model(ABC):
     @abstractmethod
     def test_log_likelihood(self, draws: Arrays, split: Split) -> LogLikelihood:
         """log p(test | train, draw) for draws of shape (draw, ...)."""
+
+    def derived(self, split: Split) -> dict[str, Any]:
+        """Sizes and tables that follow from the training data, so that no program need compute them."""
+        return {"n": len(split.train[next(iter(self.columns))])}
 
     def check(self, split: Split) -> None:
         """Refuse data whose columns are each in order, but do not fit together."""
@@ -72,18 +72,21 @@ class Model(ABC):
         return self.random_point(rng, split, radius)
 
     def random_point(self, rng: Random, split: Split, radius: float) -> dict[str, Array]:
-        """Uniform within `radius` of zero on the unconstrained scale."""
-        return {name: _random_value(rng, each, radius) for name, each in self.parameters(split).items()}
+        return random_point(rng, self.parameters(split), radius)
 
     def instantiate(self, seed: int, **arguments: float) -> Instance:
         """Draw true parameters from the prior, and observations given them."""
         seed = checks.whole_number("seed", seed, minimum=0)
         values = inputs.read_arguments(self.name, {**self.design, **self.priors}, arguments)
         truth, data = self.simulate(Random(np.random.MT19937(seed)), values)
+        if missing := [name for name in self.columns if name not in data]:
+            raise InputError(
+                f"{self.name}: simulate returns (parameters, data), and data lacks {missing[0]!r}"
+            )
         return Instance(
             self,
             priors={name: values[name] for name in self.priors},
-            data={name: _portable(data[name]) for name in self.columns},
+            data={name: _portable(np.asarray(data[name])) for name in self.columns},
             origin={"source": "simulated", "seed": seed, "arguments": values},
             truth={name: np.asarray(value) for name, value in truth.items()},
         )
@@ -127,6 +130,11 @@ class Instance:
         test = None if train_fraction == 1 else {name: values[cut:] for name, values in by_row.items()}
         origin = {**self.origin, "train_fraction": train_fraction}
         return Split(self.model.name, self.priors, train, test, origin, self.truth)
+
+
+def random_point(rng: Random, parameters: Mapping[str, Parameter], radius: float) -> dict[str, Array]:
+    """Uniform within `radius` of zero on the unconstrained scale."""
+    return {name: _random_value(rng, each, radius) for name, each in parameters.items()}
 
 
 def _random_value(rng: Random, parameter: Parameter, radius: float) -> Array:

@@ -35,9 +35,6 @@ class EightSchools(Model):
     def parameters(self, split: Split) -> dict[str, Parameter]:
         return {"mu": Parameter(), "tau": Parameter((), "positive"), "z": Parameter(split.train["y"].shape)}
 
-    def derived(self, split: Split) -> dict[str, Any]:
-        return {"n": len(split.train["y"])}
-
     def simulate(self, rng: Random, arguments: Mapping[str, Any]) -> tuple[Arrays, Arrays]:
         mu, tau = rng.normal(0, arguments["mu_scale"]), arguments["tau_scale"] * abs(rng.standard_cauchy())
         z, sigma = rng.standard_normal(len(SIGMA)), np.tile(SIGMA, 2)

@@ -97,7 +97,7 @@ def _read_column(label: str, column: Column, given: Any, priors: Mapping[str, An
     named = isinstance(column.levels, str)
     levels = priors[column.levels] if isinstance(column.levels, str) else column.levels
     wanted = f"a whole number from 0 to {levels - 1}" + (f" ({column.levels}={levels})" if named else "")
-    require(label, values, np.isin(values, np.arange(levels)), wanted)
+    require(label, values, (values % 1 == 0) & (values >= 0) & (values < levels), wanted)
     return values.astype(np.int64)
 
 

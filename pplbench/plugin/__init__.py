@@ -33,8 +33,7 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     config.addinivalue_line("markers", "ppl_thresholds(**limits): override a cell's limits")
     config.addinivalue_line("markers", "ppl_tolerances(**limits): how far a cell may move from its baseline")
-    for name in ppls.REGISTRY:
-        config.addinivalue_line("markers", f"{name}: a cell that runs {name}")
+    mark_ppls(config)
     config.pluginmanager.register(Trigger(config), "pplbench.trigger")
     if config.getoption("benchmark_compare", None):
         from pplbench.plugin.saved_runs import MachineCheck
@@ -44,6 +43,12 @@ def pytest_configure(config: pytest.Config) -> None:
         from pplbench.plugin.bridge import OnlyInParallel
 
         config.pluginmanager.register(OnlyInParallel(config))
+
+
+def mark_ppls(config: pytest.Config) -> None:
+    for name in ppls.REGISTRY:
+        if (line := f"{name}: a cell that runs {name}") not in config.getini("markers"):
+            config.addinivalue_line("markers", line)
 
 
 class Trigger:

@@ -12,12 +12,14 @@ import pytest
 from pplbench import models, ppls
 from pplbench.core import checks
 from pplbench.core.case import Case
+from pplbench.core.cell import Cell
 from pplbench.core.errors import InputError, require_known
-from pplbench.core.settings import ALGORITHMS
 from pplbench.gates.limits import Limits
 from pplbench.gates.thresholds import Thresholds
 from pplbench.gates.tolerances import Tolerances
-from pplbench.runner import interpreters, managed
+from pplbench.ppls.spec import PPL
+from pplbench.runner import discovery, managed
+from pplbench.workflow import extensions
 
 TIMEOUT_S = {"quick": 900.0, "full": 7200.0}
 LAUNCHES = 8
@@ -27,17 +29,18 @@ L = TypeVar("L", bound=Limits)
 
 @dataclass(frozen=True)
 class Choices:
-    ppls: tuple[str, ...]  # for these three, empty means all
+    labels: tuple[str, ...]  # PPL or PPL.PROGRAM; for these three, empty means all
     instances: tuple[str, ...]
     algorithms: tuple[str, ...]
     tier: str
     seed: int
-    pythons: Mapping[str, Path]
+    given: discovery.Given
     timeout_s: float
     memory_mb: float | None
     save_draws: Path | None
     slow: bool
     make_references: bool
+    conformance: bool
     references: Path
     ini_limits: Mapping[str, Mapping[str, float | None]]  # by kind
     given_limits: Mapping[str, Mapping[str, float | None]]
@@ -52,6 +55,7 @@ class Choices:
     @classmethod
     def read(cls, config: pytest.Config) -> Choices:
         try:
+            extensions.load_installed()
             return cls._read(config)
         except InputError as error:
             raise pytest.UsageError(f"pplbench: {error}") from None
@@ -69,17 +73,18 @@ class Choices:
             checks.positive_number("--ppl-memory", option.ppl_memory)
         kinds: tuple[type[Limits], ...] = (Thresholds, Tolerances)
         return cls(
-            ppls=_names("PPL", option.ppl, ppls.REGISTRY),
-            instances=_names("model", option.ppl_model, models.NAMES, dotted=True),
-            algorithms=_names("algorithm", option.ppl_algorithm, ALGORITHMS),
+            labels=_names("PPL", option.ppl, ppls.labels()),
+            instances=_names("model", option.ppl_model, models.names(), dotted=True),
+            algorithms=_names("algorithm", option.ppl_algorithm, ppls.algorithms()),
             tier=tier,
             seed=checks.whole_number("--ppl-seed", option.ppl_seed or 0, minimum=0),
-            pythons=dict(interpreters.parse_given(entry, here) for entry in option.ppl_python or ()),
+            given=discovery.Given.read(option, here),
             timeout_s=checks.positive_number("--ppl-timeout", timeout_s),
             memory_mb=option.ppl_memory,
             save_draws=here / Path(option.ppl_save_draws).expanduser() if option.ppl_save_draws else None,
             slow=bool(option.ppl_slow),
             make_references=bool(option.ppl_make_references),
+            conformance=bool(option.ppl_conformance),
             references=here / Path(option.ppl_references or managed.home() / "references").expanduser(),
             ini_limits={each.kind: each.parse(_split(config.getini(f"ppl_{each.kind}s"))) for each in kinds},
             given_limits={
@@ -96,16 +101,24 @@ class Choices:
             require_baseline=bool(option.ppl_require_baseline),
         )
 
-    def selects(self, instance: str | None, ppl: str | None, algorithm: str | None) -> bool:
+    @property
+    def ppls(self) -> list[str]:
+        return list(dict.fromkeys(label.partition(".")[0] for label in self.labels))
+
+    def selects(self, instance: str | None, label: str | None, algorithm: str | None) -> bool:
         """None stands for what is not known until the test runs."""
-        instances = {instance, instance.partition(".")[0]} if instance else {None}
-        wanted = ((self.instances, instances), (self.ppls, {ppl}), (self.algorithms, {algorithm}))
+        if self.conformance and not (self.instances or self.labels or self.algorithms):
+            return not (instance and label and algorithm) or extensions.involves(
+                Cell(instance, label, algorithm)
+            )
+        instances, labels = ({name, name and name.partition(".")[0]} for name in (instance, label))
+        wanted = ((self.instances, instances), (self.labels, labels), (self.algorithms, {algorithm}))
         return all(not chosen or None in names or not names.isdisjoint(chosen) for chosen, names in wanted)
 
-    def algorithms_of(self, instance: str, case: Case) -> list[str]:
+    def algorithms_of(self, instance: str, case: Case, ppl: PPL) -> list[str]:
         """Those of the tier. An instance or algorithm that is asked for by name runs in either tier."""
-        tier = case.quick if self.tier == "quick" else case.full
-        declared = list(dict.fromkeys([*case.full, *case.quick]))
+        tier = ppl.with_added(case.quick if self.tier == "quick" else case.full)
+        declared = ppl.with_added([*case.full, *case.quick])
         if instance in self.instances and (self.algorithms or not tier):
             return declared
         return [name for name in declared if name in tier or (tier and name in self.algorithms)]

@@ -11,9 +11,8 @@ import pytest
 
 from pplbench import ppls
 from pplbench.core.cell import Cell
-from pplbench.core.errors import CellError, InputError
+from pplbench.core.errors import CellError, InputError, require_known
 from pplbench.core.result import Result
-from pplbench.core.settings import Settings
 from pplbench.core.split import Split
 from pplbench.core.verdict import Failure, Verdict
 from pplbench.gates import quality
@@ -24,10 +23,10 @@ from pplbench.plugin.progress import Progress
 from pplbench.plugin.suite import RUNNING, Suite
 from pplbench.record import schema
 from pplbench.record.strict import strict
-from pplbench.runner import interpreters
+from pplbench.runner import discovery
 from pplbench.runner.fitting import Conditions
 from pplbench.runner.interpreters import Interpreter
-from pplbench.workflow import references, tasks
+from pplbench.workflow import conformance, extensions, references, tasks
 
 
 class PPLBenchmark:
@@ -44,7 +43,7 @@ class PPLBenchmark:
         self._case = naming.case(self._item)
         self._item.stash[RUNNING] = self
 
-    def __call__(self, split: Split, ppl: str, algorithm: str = "nuts", **settings: float) -> Result:
+    def __call__(self, split: Split, ppl: str, algorithm: str = "nuts", **settings: float | str) -> Result:
         """Run the cell. If it fails a check, the test fails once its own body has finished."""
         __tracebackhide__ = True
         if self.cell is not None:
@@ -52,11 +51,14 @@ class PPLBenchmark:
         if not isinstance(split, Split):
             raise InputError(f"ppl_benchmark takes an instance's .split(), not a {type(split).__name__}")
         choices = self._suite.choices
-        declared = self._case.settings.get(algorithm, {}) if self._case else {}
-        checked = Settings.of(algorithm, choices.tier, {"seed": choices.seed, **declared, **settings})
-        self.cell = naming.cell(self._item, split.model, ppls.get(ppl).name, algorithm)
+        require_known("PPL", ppl, ppls.labels(split.model))
+        cell, like = naming.cell(self._item, split.model, ppl, algorithm), ppls.like(algorithm)
+        declared = self._case.settings_of(cell, like) if self._case else {}
+        overrides = {"seed": choices.seed, **declared, **settings}
+        checked = tasks.settings_for(ppls.get(cell.ppl), algorithm, split, choices.tier, overrides)
+        self.cell = cell
         bridge.expect_no_call(self.benchmark)
-        own = self._case.tolerances_of(ppl, algorithm) if self._case else {}
+        own = self._case.tolerances_of(cell, like) if self._case else {}
         tolerances = choices.limits(Tolerances(), self._item, own)
         if not choices.selects(self.cell.instance, ppl, algorithm):
             self._skip("skipped", "not selected by the --ppl options")
@@ -65,10 +67,16 @@ class PPLBenchmark:
                 self._make_reference(self.cell, split)
             interpreter = self._interpreter(self.cell)
             conditions = self._conditions(self.cell.name)
+            if choices.conformance:
+                find, folder = self._suite.interpreter, choices.references
+                conformance.before(self._bench, cell, split, find, conditions, folder)
             result = self._bench.run(self.cell, split, checked, interpreter, conditions)
+            unrepeatable = choices.conformance and conformance.repeat(result, interpreter, conditions)
         except CellError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         self._record(result)
+        if unrepeatable:
+            self.failures.append(unrepeatable)
         if choices.save_draws:
             from pplbench.record import draws_file
 
@@ -91,7 +99,7 @@ class PPLBenchmark:
         """A declaration excuses a poor posterior, but neither broken draws nor a regression."""
         if not (self._case and self.cell) or self._broken or self._gate_failures:
             return None
-        return self._case.why_it_fails(self.cell.ppl, self.cell.algorithm)
+        return self._case.why_it_fails(self.cell, ppls.like(self.cell.algorithm))
 
     def conclude(self, test_failure: str | None) -> None:
         """Write the verdict. A failure of the test's own body is a failure of the cell."""
@@ -111,15 +119,25 @@ class PPLBenchmark:
     def _interpreter(self, cell: Cell) -> Interpreter:
         __tracebackhide__ = True
         choices = self._suite.choices
-        if reason := tasks.unsupported(ppls.get(cell.ppl), cell.model, cell.algorithm):
+        if reason := tasks.unsupported(cell):
             self._skip("unsupported", reason)
-        if self._case and not choices.slow and (reason := self._case.why_slow(cell.ppl, cell.algorithm)):
+        if (
+            self._case
+            and not choices.slow
+            and (reason := self._case.why_slow(cell, ppls.like(cell.algorithm)))
+        ):
             self._skip("slow", reason)
         interpreter = self._suite.interpreter(cell.ppl)
-        if interpreter is None and cell.ppl in choices.ppls:
-            pytest.fail(interpreters.missing(cell.ppl), pytrace=False)
+        if interpreter is None and (
+            cell.ppl in choices.ppls or (choices.conformance and extensions.added_ppl(cell.ppl))
+        ):
+            pytest.fail(discovery.missing(cell.ppl), pytrace=False)
         if interpreter is None:
-            pytest.skip(interpreters.missing(cell.ppl))
+            pytest.skip(discovery.missing(cell.ppl))
+        if reason := interpreter.lacks(cell.algorithm):
+            if cell.algorithm in choices.algorithms or choices.conformance:
+                pytest.fail(reason, pytrace=False)
+            pytest.skip(reason)
         return interpreter
 
     def _conditions(self, label: str) -> Conditions:

@@ -10,15 +10,18 @@ import pytest
 from pplbench import ppls
 from pplbench.core.case import Case
 from pplbench.core.cell import Cell
-from pplbench.core.settings import ALGORITHMS
 
 
 class Declared(NamedTuple):
     """What a test's parameters say before it runs."""
 
     instance: str | None
-    ppl: str | None
+    label: str | None  # PPL or PPL.PROGRAM
     algorithm: str | None
+
+    @property
+    def ppl(self) -> str | None:
+        return self.label and self.label.partition(".")[0]
 
 
 def declared(item: pytest.Item) -> Declared:
@@ -26,8 +29,8 @@ def declared(item: pytest.Item) -> Declared:
     text = {name: value for name, value in params.items() if isinstance(value, str)}
     return Declared(
         text.get("model_instance") if item.get_closest_marker("ppl_matrix") else None,
-        text["ppl"] if text.get("ppl") in ppls.REGISTRY else None,
-        text["algorithm"] if text.get("algorithm") in ALGORITHMS else None,
+        text["ppl"] if text.get("ppl") in ppls.labels() else None,
+        text["algorithm"] if text.get("algorithm") in ppls.algorithms() else None,
     )
 
 

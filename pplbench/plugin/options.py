@@ -14,6 +14,8 @@ OTHERS: dict[str, dict[str, Any]] = {
     "--ppl-slow": {"action": "store_true", "default": None, "help": "also run cells declared too slow"},
     "--ppl-seed": {"type": int, "metavar": "N", "help": "what the chains' seeds derive from (default: 0)"},
     "--ppl-python": {"action": "append", "metavar": "PPL=PATH", "help": "run a PPL in this interpreter"},
+    "--ppl-julia": {"metavar": "PATH", "help": "run Turing in this Julia"},
+    "--ppl-julia-project": {"metavar": "DIR", "help": "run Turing from this project"},
     "--ppl-timeout": {"type": float, "metavar": "S", "help": "seconds a cell (quick: 900, full: 7200)"},
     "--ppl-memory": {"type": float, "metavar": "MB", "help": "memory a cell (default: no limit)"},
     "--ppl-threshold": {"action": "append", "metavar": "NAME=VALUE", "help": "set a limit, or NAME=off"},
@@ -21,6 +23,11 @@ OTHERS: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "default": None,
         "help": "make each instance's reference posterior, and time nothing",
+    },
+    "--ppl-conformance": {
+        "action": "store_true",
+        "default": None,
+        "help": "check that added models, PPLs, algorithms and programs keep the rules",
     },
     "--ppl-references": {"metavar": "DIR", "help": "where to keep them (default: the cache folder)"},
     "--ppl-save-draws": {"metavar": "DIR", "help": "write each cell's draws here, for ArviZ"},
@@ -56,7 +63,8 @@ def add(parser: pytest.Parser) -> None:
 
 
 def selects_cells(config: pytest.Config) -> bool:
-    return any(config.getoption(flag) for flag in (*SELECTING, "--ppl-against", "--ppl-require-baseline"))
+    asking = ("--ppl-against", "--ppl-require-baseline", "--ppl-conformance")
+    return any(config.getoption(flag) for flag in (*SELECTING, *asking))
 
 
 def any_given(config: pytest.Config) -> bool:

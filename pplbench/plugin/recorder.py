@@ -11,7 +11,7 @@ from pplbench.plugin.suite import Suite
 from pplbench.record import schema
 from pplbench.record.strict import strict
 from pplbench.report import comparisons, terminal
-from pplbench.runner import interpreters
+from pplbench.runner import discovery
 
 UNTIMED = {
     "errors": "error",
@@ -86,9 +86,7 @@ class Recorder:
         if option.collectonly or option.setuponly or getattr(option, "benchmark_skip", False):
             return []
         problems = [
-            interpreters.missing(name)
-            for name in self._suite.choices.ppls
-            if not self._suite.interpreter(name)
+            discovery.missing(name) for name in self._suite.choices.ppls if not self._suite.interpreter(name)
         ]
         if (self._news or self.expect_cells) and not self._measured() and not self._untimed("reference"):
             problems.append("no cell ran to its end")

@@ -6,7 +6,6 @@ import os
 import uuid
 from collections.abc import Generator
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +13,10 @@ import pytest
 
 from pplbench import ppls
 from pplbench.core.settings import ALGORITHMS
-from pplbench.plugin import bridge, is_cell, naming
+from pplbench.plugin import bridge, is_cell, mark_ppls, naming
 from pplbench.plugin.choices import Choices
 from pplbench.record import schema
-from pplbench.runner import interpreters
+from pplbench.runner import discovery
 from pplbench.runner.interpreters import Interpreter
 
 if TYPE_CHECKING:
@@ -32,6 +31,7 @@ class Suite:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
         self.choices = Choices.read(config)
+        mark_ppls(config)  # an entry point's were not known at the start
         worker = getattr(config, "workerinput", {})
         self.is_worker = bool(worker)
         self.worker = int(worker.get("workerid", "gw0").removeprefix("gw")) if worker else 0
@@ -59,7 +59,7 @@ class Suite:
 
     def interpreter(self, name: str) -> Interpreter | None:
         if name not in self._interpreters:
-            self._interpreters[name] = interpreters.find(ppls.get(name), self.choices.pythons.get(name))
+            self._interpreters[name] = discovery.find(ppls.get(name), self.choices.given)
         return self._interpreters[name]
 
     def run_folder(self, temporary: pytest.TempPathFactory) -> Path:
@@ -85,18 +85,22 @@ class Suite:
         lines = [f"pplbench: {self.choices.tier} tier, seed {self.choices.seed}"]
         for name in names:
             interpreter = self.interpreter(name)
-            lines.append(f"  {name}: {interpreter.summary() if interpreter else interpreters.missing(name)}")
+            lines.append(f"  {name}: {interpreter.summary() if interpreter else discovery.missing(name)}")
         return lines
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
         cases = naming.cases(metafunc.definition)
         if cases is None:
-            metafunc.parametrize(("ppl", "algorithm"), list(product(ppls.REGISTRY, ALGORITHMS)))
+            pairs = [
+                (name, each) for name, ppl in ppls.REGISTRY.items() for each in ppl.with_added(ALGORITHMS)
+            ]
+            metafunc.parametrize(("ppl", "algorithm"), pairs)
             return
         rows = [
-            (instance, ppl, algorithm)
+            (instance, label, algorithm)
             for instance, case in cases.items()
-            for ppl, algorithm in product(ppls.REGISTRY, self.choices.algorithms_of(instance, case))
+            for label in ppls.labels(instance.partition(".")[0])
+            for algorithm in self.choices.algorithms_of(instance, case, ppls.get(label.partition(".")[0]))
         ]
         metafunc.parametrize(
             ("model_instance", "ppl", "algorithm"), rows, indirect=["model_instance"], scope="session"
@@ -106,10 +110,10 @@ class Suite:
         self.check_outputs()
         unwanted = set()
         for item in filter(is_cell, items):
-            instance, ppl, algorithm = naming.declared(item)
-            if ppl:
-                item.add_marker(ppl)
-            if not self.choices.selects(instance, ppl, algorithm):
+            declared = naming.declared(item)
+            if declared.ppl:
+                item.add_marker(declared.ppl)
+            if not self.choices.selects(*declared):
                 unwanted.add(item)
         self.config.hook.pytest_deselected(items=[item for item in items if item in unwanted])
         items[:] = [item for item in items if item not in unwanted]

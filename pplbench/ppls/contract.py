@@ -4,7 +4,8 @@
     def log_density(job: Job) -> LogDensity    the program's own, with no Jacobian, up to a constant
     def build(job: Job) -> None                optional: fill `job.build` once for all algorithms
 
-The child times each call of the sampler as one chain.
+The child times each call of the sampler as one chain. An added algorithm's file defines `prepare` alone,
+and is run after its PPL's adapter.
 """
 
 from __future__ import annotations
@@ -38,6 +39,18 @@ class Job:
     def shapes(self) -> dict[str, tuple[int, ...]]:
         return {name: value.shape for name, value in self.example.items()}
 
+    def ravel(self, point: Arrays) -> Array:
+        """For a PPL whose parameters are one vector."""
+        return np.concatenate([np.ravel(point[name]) for name in self.example])
+
+    def unravel(self, vectors: Array) -> dict[str, Array]:
+        """The inverse of `ravel`, for each row."""
+        parts = np.split(vectors, np.cumsum([value.size for value in self.example.values()])[:-1], axis=1)
+        return {
+            name: part.reshape(-1, *shape)
+            for (name, shape), part in zip(self.shapes.items(), parts, strict=True)
+        }
+
     def python_model(self, convert: Callable[[Any], Any]) -> Callable[[], Any]:
         """The program's `model` bound to the data as the PPL's own arrays. Sizes stay ints."""
         model = runpy.run_path(str(self.program))["model"]
@@ -62,7 +75,7 @@ class Output:
         """`steps` counts the leapfrog steps of every iteration. The rest may include warm-up, or not."""
         kept = slice(-job.settings.draws, None)
         return cls(
-            draws={name: np.asarray(draws[name])[kept] for name in job.shapes},
+            draws={name: np.asarray(draws[name])[kept] for name in job.shapes if name in draws},
             gradients=int(np.sum(steps)),
             warmup_gradients=int(np.sum(steps[: job.settings.warmup])),
             diverging=None if diverging is None else np.asarray(diverging, dtype=bool)[kept],
@@ -72,7 +85,7 @@ class Output:
     @classmethod
     def of_advi(cls, job: Job, draws: Arrays) -> Output:
         gradients = job.settings.iterations * job.settings.elbo_samples
-        return cls({name: np.asarray(draws[name]) for name in job.shapes}, gradients)
+        return cls({name: np.asarray(draws[name]) for name in job.shapes if name in draws}, gradients)
 
 
 Sampler = Callable[[int, Arrays], Output]  # from a seed and the parameters' first values to a chain

@@ -1,15 +1,27 @@
-"""What the harness knows about a PPL without importing it."""
+"""What the harness knows about a PPL, its algorithms and its programs, without importing it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pplbench.core.errors import require_known
+from pplbench.core.settings import ALGORITHMS
+
+if TYPE_CHECKING:
+    from pplbench.core.parameter import Parameter
+    from pplbench.core.split import Arrays
 
 PYTHON = "python=3.12"  # the newest on which PyStan's models load
+JULIA = "julia=1.12"
 NUMPY = "numpy==2.5.5"
 SCIPY = "scipy==1.18.1"
+
+Choices = Mapping[str, tuple[str, ...]]  # each setting's values, the default first
 
 
 @dataclass(frozen=True)
@@ -17,7 +29,50 @@ class Recipe:
     """The contents of a managed environment."""
 
     programs: tuple[str, ...]  # from conda-forge
-    libraries: tuple[str, ...]  # from PyPI
+    libraries: tuple[str, ...]  # from PyPI or, for Julia, the lines of a Project.toml
+
+    @property
+    def language(self) -> str:
+        return "julia" if "julia" in map(package_name, self.programs) else "python"
+
+    def covers(self, other: Recipe) -> bool:
+        return self.programs == other.programs and {*self.libraries} >= {*other.libraries}
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """A further sampler over a PPL's programs."""
+
+    name: str
+    ppl: str
+    file: Path  # its `prepare` replaces the adapter's
+    like: str = "nuts"  # the stock algorithm whose settings, checks and instances it takes
+    requires: Sequence[str] = ()  # from PyPI, or from Julia's registries
+    settings: Mapping[str, float] = field(default_factory=dict)  # its own, with their defaults
+
+    @property
+    def packages(self) -> list[str]:
+        return [package_name(requirement) for requirement in self.requires]
+
+
+@dataclass(frozen=True)
+class Reparameterisation:
+    """A program's own parameters, in NumPy. Each function's last argument is the program's `data`."""
+
+    parameters: Callable[[Any], Mapping[str, Parameter]]
+    to_model: Callable[[Arrays, Any], Arrays]
+    log_determinant: Callable[[Arrays, Any], float]  # of the Jacobian of `to_model`
+
+
+@dataclass(frozen=True)
+class Program:
+    """A model in one PPL. With a name, it runs beside the stock one."""
+
+    model: str
+    ppl: str
+    file: Path
+    name: str | None = None
+    reparameterisation: Reparameterisation | None = None
 
 
 @dataclass(frozen=True)
@@ -25,35 +80,90 @@ class PPL:
     name: str
     adapter: Path
     programs: Path  # a pattern in which {model} stands for the model's name
-    algorithms: tuple[str, ...]
+    algorithms: tuple[str, ...]  # the stock ones that the adapter runs
     packages: tuple[str, ...]  # the distributions that the adapter leans on, the PPL's own first
-    is_here: Callable[[], bool]  # whether the running interpreter has it
-    pinned: Recipe
-    newest: Recipe
     module: str | None = None  # the name under which Python imports it
+    pinned: Recipe | None = None  # by default, `newest`
+    newest: Recipe | None = None  # by default, `packages` and NumPy
+    detect: Callable[[], bool] | None = None  # whether the running interpreter has it, if there is no module
     more_packages: str | None = None  # "module:function" that describes a PPL that is not a Python package
     needs_build: bool = False  # whether an external compiler makes one build for all algorithms
     why_not: Mapping[str, str] = field(default_factory=dict)  # by algorithm
+    optional: bool = False  # whether it is installed only when named
+    own_settings: Callable[[str, int], Choices] | None = None  # by stock algorithm and parameter count
+    more_algorithms: tuple[Algorithm, ...] = ()
+    more_programs: tuple[Program, ...] = ()
 
-    def program(self, model: str) -> Path:
-        return self.programs.with_name(self.programs.name.format(model=model))
+    @property
+    def language(self) -> str:
+        return "julia" if self.adapter.suffix == ".jl" else "python"
+
+    @property
+    def project(self) -> Path | None:
+        """What a managed environment of a PPL in Julia holds."""
+        return self.adapter.with_name("Project.toml") if self.language == "julia" else None
+
+    def is_here(self) -> bool:
+        if self.detect:
+            return self.detect()
+        spec = find_spec(self.module or self.name)
+        # Any folder of that name would pass for a namespace package, which has no origin.
+        return spec is not None and spec.origin is not None
+
+    def recipe(self, upgrade: bool) -> Recipe:
+        newest = self.newest or Recipe((PYTHON,), (*self.packages, "numpy"))
+        own = newest if upgrade else self.pinned or newest
+        if self.project:
+            lines = tuple(self.project.read_text().splitlines())
+            own = Recipe(("julia",), self.packages) if upgrade else Recipe((JULIA,), lines)
+        more = [each.packages if upgrade else each.requires for each in self.more_algorithms]
+        return Recipe(own.programs, tuple(dict.fromkeys(sum(map(tuple, more), own.libraries))))
+
+    @property
+    def all_packages(self) -> list[str]:
+        return [*self.packages, *(name for each in self.more_algorithms for name in each.packages)]
+
+    @property
+    def offered(self) -> dict[str, str]:
+        """Each algorithm, with the stock one that it is like."""
+        return {name: name for name in self.algorithms} | {a.name: a.like for a in self.more_algorithms}
+
+    def with_added(self, algorithms: Sequence[str]) -> list[str]:
+        """These algorithms, and the added ones that are like them."""
+        added = [each.name for each in self.more_algorithms if each.like in algorithms]
+        return list(dict.fromkeys([*algorithms, *added]))
+
+    def added(self, algorithm: str) -> Algorithm | None:
+        return next((each for each in self.more_algorithms if each.name == algorithm), None)
+
+    def program(self, model: str, name: str | None = None) -> Program:
+        """A stock program's file need not exist."""
+        for each in self.more_programs:
+            if (each.model, each.name) == (model, name):
+                return each
+        if name is not None:
+            require_known(f"{self.name} program for {model}", name, self.variants(model) or ["none"])
+        return Program(model, self.name, self.programs.with_name(self.programs.name.format(model=model)))
+
+    def variants(self, model: str | None = None) -> list[str]:
+        return [each.name for each in self.more_programs if each.name and model in (None, each.model)]
 
     def why_not_offered(self, algorithm: str) -> str:
         return self.why_not.get(algorithm, f"{self.name} does not offer {algorithm}")
 
-    def unsupported(self, model: str, algorithm: str) -> str | None:
+    @property
+    def lacking(self) -> list[str]:
+        return [name for name in ALGORITHMS if name not in self.offered]
+
+    def unsupported(self, model: str, algorithm: str, program: str | None = None) -> str | None:
         """The reason why this PPL cannot run a pair, if there is one."""
-        if algorithm not in self.algorithms:
+        if algorithm not in self.offered:
             return self.why_not_offered(algorithm)
-        if not self.program(model).is_file():
+        if not self.program(model, program).file.is_file():
             return f"{self.name} has no program for {model}"
         return None
 
 
-def importable(module: str) -> Callable[[], bool]:
-    def check() -> bool:
-        spec = find_spec(module)
-        # Any folder of that name would pass for a namespace package, which has no origin.
-        return spec is not None and spec.origin is not None
-
-    return check
+def package_name(requirement: str) -> str:
+    """In its canonical spelling. A child reads this file, and may not have `packaging`."""
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement)[0]).lower()

@@ -26,7 +26,8 @@ Entry = dict[str, Any]
 
 
 def identity(cell: Cell) -> Entry:
-    return {"cell": cell.name, "model": cell.model, "ppl": cell.ppl, "algorithm": cell.algorithm}
+    parts = {name: getattr(cell, name) for name in ("model", "ppl", "program", "algorithm")}
+    return {"cell": cell.name, **parts}
 
 
 def fingerprint(result: Result) -> str:

@@ -36,7 +36,7 @@ def _table(cells: Sequence[Row]) -> list[str]:
     for cell in cells:
         stored = (cell.get("comparison") or {}).get("stored")
         figures = [_figure(name, cell, stored and stored["metrics"]) for name in COLUMNS]
-        body.append([cell["ppl"], cell["algorithm"], *figures, _verdict(cell)])
+        body.append([*cell["cell"].split("/")[1:], *figures, _verdict(cell)])
     alignment = ("left", "left", *["right"] * len(COLUMNS), "left")
     table = tabulate(
         body, ["PPL", "algorithm", *titles, "verdict"], disable_numparse=True, colalign=alignment

@@ -1,7 +1,8 @@
 """A baseline's environment: the candidate's own, under a layer that holds only what differs.
 
 HOME/baselines/PPL/KEY/libraries/   first on the child's path
-HOME/baselines/PPL/KEY/programs/    a conda prefix, if Python or CmdStan differs
+HOME/baselines/PPL/KEY/project/     in place of that, for Julia
+HOME/baselines/PPL/KEY/programs/    a conda prefix, if Python, Julia or CmdStan differs
 HOME/baselines/PPL/KEY/ready        written once the PPL has imported
 """
 
@@ -21,8 +22,9 @@ from packaging.utils import canonicalize_name
 from pplbench.core import software
 from pplbench.core.errors import InputError, InstallError
 from pplbench.core.software import Software
-from pplbench.runner import interpreters, managed
+from pplbench.runner import discovery, julia, managed
 from pplbench.runner.interpreters import PROGRAMS, Interpreter, Layer
+from pplbench.runner.julia import Julia, packages
 from pplbench.runner.locks import locked
 
 NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -48,13 +50,19 @@ def plan_spec(candidate: Interpreter, spec: str, here: Path) -> Plan | Interpret
         if name in PROGRAMS:
             raise InputError(f"build {spec[4:]} of {name} in a folder of its own, and give that folder")
         if (checkout := candidate.checkout(name)) is None:
-            raise InputError(f"{spec} needs a git checkout, and {candidate.python} has {name} from none")
+            raise InputError(f"{spec} needs a git checkout, and {candidate.executable} has {name} from none")
         return Plan(commits={name: checkout.commit(spec[4:] or "HEAD")})
     folder = here / Path(spec).expanduser()
     if candidate.cmdstan and (folder / "makefile").is_file():
         return replace(candidate, source="given", layer=Layer(cmdstan=folder))
-    if ("/" in spec and "@" not in spec) or folder.is_file() or re.fullmatch(r"python[\d.]*", spec):
-        return Interpreter(candidate.ppl, interpreters.locate(spec, here, "--ppl-against"), "given")
+    language = candidate.ppl.language
+    if isinstance(candidate, Julia) and julia.project_file(folder):
+        return replace(candidate, source="given", project=folder, depot=None)
+    if ("/" in spec and "@" not in spec) or folder.is_file() or re.fullmatch(rf"{language}[\d.]*", spec):
+        executable = discovery.locate(spec, here, "--ppl-against", language)
+        return replace(candidate, executable=executable, source="given", layer=Layer())
+    if isinstance(candidate, Julia):
+        return _plan_releases(candidate, spec)
     requirements = [_requirement(word) for word in re.sub(r"\s*([<>=!~@,]+)\s*", r"\1", spec).split()]
     names = [canonicalize_name(each.name) for each in requirements]
     if not {*names} & {*candidate.software}:
@@ -69,6 +77,18 @@ def plan_spec(candidate: Interpreter, spec: str, here: Path) -> Plan | Interpret
             if name in PROGRAMS
         ),
     )
+
+
+def _plan_releases(candidate: Julia, spec: str) -> Plan:
+    pins = {}
+    for word in spec.split() or [spec]:
+        if not (found := re.fullmatch(r"(\w+)(?:@|==)(\d[\d.+]*)", word)):
+            raise InputError(f"{word!r} is not NAME@VERSION, a Julia project's folder, a julia or git:REF")
+        if (name := canonicalize_name(found[1])) not in candidate.software:
+            raise InputError(f"{candidate.ppl.name} does not use {found[1]}")
+        pins[str(name)] = found[2]
+    programs = (f"julia={pins.pop('julia')}",) if "julia" in pins else ()
+    return Plan(pins=pins, programs=programs)
 
 
 def _requirement(word: str) -> Requirement:
@@ -115,15 +135,17 @@ def obtain(candidate: Interpreter, plan: Plan, say: Callable[[str], None]) -> In
     """Make the plan's layer, unless the cache has it."""
     # A checkout changes with every commit, and none of it is copied into the layer.
     beneath = {name: each.version for name, each in candidate.software.items() if not each.commit}
-    key = hashlib.sha256(repr((str(candidate.python), beneath, plan)).encode()).hexdigest()[:16]
+    key = hashlib.sha256(repr((candidate.place, beneath, plan)).encode()).hexdigest()[:16]
     folder = managed.home() / "baselines" / candidate.ppl.name / key
     programs = {re.split(r"\W", each)[0] for each in plan.programs}
     baseline = replace(candidate, layer=Layer(folder, commits=plan.commits))
+    if isinstance(baseline, Julia):
+        baseline = replace(baseline, project=folder / "project")
     if programs:
         cmdstan = folder / "programs/bin/cmdstan" if "cmdstan" in programs else candidate.cmdstan
         baseline = replace(baseline, layer=replace(baseline.layer, cmdstan=cmdstan))
-    if "python" in programs:
-        baseline = replace(baseline, python=folder / "programs/bin/python", source="managed")
+    if (language := candidate.ppl.language) in programs:
+        baseline = replace(baseline, executable=folder / "programs/bin" / language, source="managed")
     with locked(folder.with_suffix(".lock"), lambda: say("waiting for the baseline's environment")):
         if not (folder / "ready").exists():
             say("installing the baseline's environment")
@@ -143,24 +165,39 @@ def _fill(folder: Path, candidate: Interpreter, baseline: Interpreter, plan: Pla
     (folder / "libraries").mkdir(parents=True)
     if plan.programs:
         install.programs(folder / "programs", plan.programs, like=candidate.conda_prefix("cmdstan"))
+    if isinstance(candidate, Julia) and isinstance(baseline, Julia):
+        clones = {name: _export(candidate, name, each, folder / name) for name, each in plan.commits.items()}
+        packages.imitate(candidate, baseline, plan.pins, clones)
+    else:
+        _fill_libraries(folder, candidate, baseline, plan)
+    install.check(baseline)
+
+
+def _export(candidate: Interpreter, name: str, commit: str, target: Path) -> Path:
+    checkout = candidate.checkout(name)
+    assert checkout is not None
+    return checkout.export(commit, target)
+
+
+def _fill_libraries(folder: Path, candidate: Interpreter, baseline: Interpreter, plan: Plan) -> None:
+    from pplbench.runner import install
+
     wanted, pins, commits = list(plan.requirements), dict(plan.pins), dict(plan.commits)
-    if baseline.python != candidate.python and not pins:  # another Python sees none of the candidate's
+    # Another Python sees none of the candidate's libraries.
+    if baseline.executable != candidate.executable and not pins:
         replaced = {canonicalize_name(Requirement(each).name) for each in wanted} | {*PROGRAMS}
         rest = {name: each for name, each in candidate.software.items() if name not in replaced}
         if sources := [name for name, each in rest.items() if each.commit or each.edits]:
             raise InstallError(f"{sources[0]} is not a release; give the path of the other interpreter")
         wanted += [f"{name}=={each.version}" for name, each in rest.items()]
-    target = ["--python", str(baseline.python), "--no-deps", "--target", str(folder / "libraries")]
-    if wanted and (moved := install.would_install(baseline.python, wanted, folder)):
+    target = ["--python", str(baseline.executable), "--no-deps", "--target", str(folder / "libraries")]
+    if wanted and (moved := install.would_install(baseline.executable, wanted, folder)):
         install.libraries([*target, *moved], folder)
     if pins:  # wheels only, so that no record can have a build script run
         install.libraries([*target, "--only-binary", ":all:", *map("==".join, pins.items())], folder)
     for name, commit in commits.items():
-        checkout = candidate.checkout(name)
-        assert checkout is not None
         with tempfile.TemporaryDirectory(prefix="pplbench-") as clone:
-            install.libraries([*target, str(checkout.export(commit, Path(clone)))], folder)
-    install.check(baseline)
+            install.libraries([*target, str(_export(candidate, name, commit, Path(clone)))], folder)
     own = baseline.own_package
     if own in {*pins, *commits} and baseline.described[own].get("folder"):
         raise InstallError(f"the editable install of {own} overrides the baseline's; give an interpreter")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pplbench.core.errors import InstallError
 
-PROJECT_FILES = ("pyproject.toml", "setup.py")
+PROJECT_FILES = ("pyproject.toml", "setup.py", "Project.toml")
 # A git hook that runs the suite has these set, and they would point git at another repository.
 REDIRECTING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
@@ -32,7 +32,7 @@ def _line(folder: Path, *arguments: str) -> str:
 
 def digest_of_sources(folder: Path) -> str:
     """For source code that git does not know."""
-    return _digest(b"", sorted(folder.rglob("*.py")), folder)
+    return _digest(b"", sorted([*folder.rglob("*.py"), *folder.rglob("*.jl")]), folder)
 
 
 def _digest(start: bytes, files: list[Path], folder: Path) -> str:
@@ -75,7 +75,7 @@ class Checkout:
         return _digest(tracked, files, self.source) if tracked or files else None
 
     def export(self, commit: str, target: Path) -> Path:
-        """Clone a commit into `target`, and return the folder there that pip can install."""
+        """Clone a commit into `target`, and return the folder there that can be installed."""
         _git(self.root, "clone", "--quiet", "--shared", "--no-checkout", self.root, target)
         _git(target, "checkout", "--quiet", "--detach", commit)
         inside = self.source.relative_to(self.root)

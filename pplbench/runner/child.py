@@ -14,7 +14,7 @@ from typing import Any
 
 from pplbench.core.settings import Settings
 from pplbench.ppls.clocks import Stopwatch
-from pplbench.ppls.contract import Job, Sampler
+from pplbench.ppls.contract import Job, Output, Sampler
 from pplbench.runner import wire
 
 
@@ -22,31 +22,46 @@ class Server:
     """Each public method answers the request of that name."""
 
     _adapter: dict[str, Any]
+    _files: dict[str, str]  # where each of its functions belongs
     _sampler: Sampler
 
-    def load(self, adapter: str) -> dict[str, Any]:
+    def load(self, adapter: str, sampler: str | None) -> dict[str, Any]:
         watch = Stopwatch()
-        self._adapter = runpy.run_path(adapter)
+        self._adapter, self._files = runpy.run_path(adapter), {"prepare": sampler or adapter}
+        self._files |= dict.fromkeys(("build", "log_density"), adapter)
+        if sampler:
+            self._adapter["prepare"] = runpy.run_path(sampler).get("prepare")
         return watch.read()._asdict()
 
     def build(self, job_file: str) -> dict[str, Any]:
         job, watch = _read_job(job_file), Stopwatch()
-        self._adapter["build"](job)
+        self._call("build", job)
         return watch.read()._asdict()
 
     def prepare(self, job_file: str) -> dict[str, Any]:
         job, watch = _read_job(job_file), Stopwatch()
-        self._sampler = self._adapter["prepare"](job)
+        self._sampler = self._call("prepare", job)
         return watch.read()._asdict()
 
     def log_density(self, job_file: str, points_file: str) -> dict[str, Any]:
-        density = self._adapter["log_density"](_read_job(job_file))
+        density = self._call("log_density", _read_job(job_file))
         return {"values": [density(point) for point in _read(points_file)["points"]]}
 
     def chain(self, seed: int, start_file: str) -> dict[str, Any]:
         start, watch = _read(start_file), Stopwatch()
         output = self._sampler(seed, start)
-        return {**watch.read()._asdict(), "seed": seed, **vars(output)}
+        times = watch.read()
+        if not isinstance(output, Output):
+            raise SystemExit(f"a chain returned a {type(output).__name__}; return Output.of_mcmc or of_advi")
+        return {**times._asdict(), "seed": seed, **vars(output)}
+
+    def _call(self, name: str, job: Job) -> Any:
+        if not callable(function := self._adapter.get(name)):
+            raise SystemExit(f"{self._files[name]} must define {name}(job)")
+        made = function(job)
+        if name != "build" and not callable(made):
+            raise SystemExit(f"{name}(job) in {self._files[name]} must return a function")
+        return made
 
 
 def _read(file: str) -> dict[str, Any]:

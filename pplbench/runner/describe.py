@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
 
+from pplbench.ppls.spec import package_name
+
 
 def main(more_packages: str, module: str, *roots: str) -> None:
     """Each package has a `version`. One that is not a release has a `folder`, a `commit` or a `digest`."""
@@ -30,7 +32,7 @@ def main(more_packages: str, module: str, *roots: str) -> None:
 
 def _owner(module: str, roots: tuple[str, ...]) -> str:
     """The distribution that has the PPL under another name, as TFP's nightly does."""
-    return _canonical(metadata.packages_distributions().get(module, roots)[0])
+    return package_name(metadata.packages_distributions().get(module, roots)[0])
 
 
 def _home(name: str) -> Path | None:
@@ -39,15 +41,11 @@ def _home(name: str) -> Path | None:
     return Path(str(found.locate_file(""))) if found and found.read_text("RECORD") else None
 
 
-def _canonical(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
 def _with_dependencies(roots: Iterable[str]) -> dict[str, metadata.Distribution]:
     found: dict[str, metadata.Distribution] = {}
     waiting = list(roots)
     for requirement in waiting:
-        name = _canonical(re.split(r"[^\w.-]", requirement)[0])
+        name = package_name(requirement)
         if name not in found and (distribution := next(iter(metadata.distributions(name=name)), None)):
             found[name] = distribution
             waiting += [each for each in distribution.requires or () if "extra" not in each.partition(";")[2]]

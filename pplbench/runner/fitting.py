@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
 from pplbench.core.version import VERSION
 from pplbench.ppls.clocks import Times
+from pplbench.ppls.coordinates import Coordinates
 from pplbench.runner import builds, cores, wire
 from pplbench.runner.builds import Build
 from pplbench.runner.interpreters import Interpreter
@@ -32,6 +34,12 @@ class Task:
     data: Mapping[str, Any]
     start: Callable[[int], Arrays]  # from a chain's seed to its first values
     settings: Settings
+    sampler: Path | None = None  # an added algorithm's file
+    coordinates: Coordinates | None = None  # if the program's parameters are not the model's
+
+    def always_from(self, seed: int) -> Task:
+        """The same, but every chain starts where this seed's does."""
+        return replace(self, start=lambda _seed: self.start(seed))
 
     @property
     def program_hash(self) -> str:
@@ -54,12 +62,14 @@ class Launch:
     """A child that has imported its PPL. Once it has compiled, it runs chains on request."""
 
     def __init__(self, child: Child, task: Task, build: Build | None) -> None:
-        self.child, self._task, self.build = child, task, build
-        self._import_s, self._verify_s = child.load(), 0.0
+        self.child, self.task, self.build = child, task, build
+        self._import_s, self._verify_s = child.load(task.sampler), 0.0
         self._job_file = _write_job(child, task, build.folder if build else child.scratch)
 
     def compile(self) -> None:
-        self._prepared = Times(**self.child.ask("compilation", do="prepare", job_file=self._job_file))
+        reply = self.child.ask("compilation", do="prepare", job_file=self._job_file)
+        self._import_s += reply.pop("import_s", 0)
+        self._prepared = Times(**reply)
 
     def log_density(self, points: Sequence[Arrays]) -> list[float]:
         started = time.perf_counter()
@@ -69,18 +79,23 @@ class Launch:
         return [float(value) for value in values]
 
     def chain(self, seed: int, stage: str = "a chain") -> Chain:
-        start = self._task.start(seed)
+        start = self.task.start(seed)
         reply = self.child.ask(stage, do="chain", seed=seed, start_file=_write(self.child, "start", start))
         chain = Chain(**reply)
         for name, value in start.items():
-            wanted = (self._task.settings.draws, *value.shape)
+            wanted = (self.task.settings.draws, *value.shape)
             if name not in chain.draws:
-                raise CellError(f"{stage} returned no draws of {name}")
+                raise CellError(
+                    f"{stage} returned no draws of {name}; the program must sample it by that name"
+                )
             if chain.draws[name].shape != wanted:
                 raise CellError(f"{stage} returned {name} with shape {chain.draws[name].shape}, not {wanted}")
             if value.dtype.kind == "f" and chain.draws[name].dtype != "float64":
                 raise CellError(f"{stage} returned {name} as {chain.draws[name].dtype}, not float64")
-        return chain
+        # NumPy does no arithmetic on booleans.
+        draws = {name: each.astype(int) if each.dtype == bool else each for name, each in chain.draws.items()}
+        coordinates = self.task.coordinates
+        return replace(chain, draws=coordinates.draws_of_model(draws) if coordinates else draws)
 
     def fit(self, seeds: Sequence[int]) -> Fit:
         chains, yardsticks = [], [cores.yardstick(self.child.core)]
@@ -128,6 +143,8 @@ def without_builds(conditions: Conditions) -> Iterator[Conditions]:
 
 
 def build_for(interpreter: Interpreter, task: Task, conditions: Conditions, core: int | None) -> Build | None:
+    if interpreter.ppl.language == "julia" and interpreter.source != "managed":
+        _precompile(interpreter, conditions, core)
     if not interpreter.ppl.needs_build:
         return None
 
@@ -140,11 +157,25 @@ def build_for(interpreter: Interpreter, task: Task, conditions: Conditions, core
         return reply["wall_s"], reply["cpu_s"], child.peak_rss_mb
 
     root = (conditions.keep_builds and interpreter.kept_builds) or conditions.run_folder
-    maker = repr((task.program_hash, VERSION, interpreter.python, interpreter.layer))
+    maker = repr((task.program_hash, VERSION, interpreter.executable, interpreter.layer))
     folder = root / f"{interpreter.ppl.name}-{hashlib.sha256(maker.encode()).hexdigest()[:16]}"
     return builds.obtain(
         folder, conditions.run_folder.name, make, lambda: conditions.progress("waiting for a shared build")
     )
+
+
+def _precompile(interpreter: Interpreter, conditions: Conditions, core: int | None) -> None:
+    """After an edit, Julia would do this part of installing in the first cell, and add to its memory."""
+
+    def make(_folder: Path) -> tuple[float, ...]:
+        with Child(interpreter, Limits(math.inf), core, conditions.progress) as child:
+            child.ask("precompilation", do="precompile")
+        return ()
+
+    folder = (
+        conditions.run_folder / f"precompiled-{hashlib.sha256(interpreter.place.encode()).hexdigest()[:16]}"
+    )
+    builds.obtain(folder, "", make, lambda: conditions.progress("waiting for precompilation"))
 
 
 def _write_job(child: Child, task: Task, build: Path) -> str:

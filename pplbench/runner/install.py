@@ -1,4 +1,4 @@
-"""Making a managed environment: programs from conda-forge, libraries from PyPI."""
+"""Making a managed environment: programs from conda-forge, libraries from PyPI or Pkg."""
 
 from __future__ import annotations
 
@@ -16,8 +16,9 @@ import uv
 
 from pplbench.core.errors import CellError, InstallError
 from pplbench.ppls.spec import PPL
-from pplbench.runner import managed
+from pplbench.runner import discovery, managed
 from pplbench.runner.interpreters import Interpreter
+from pplbench.runner.julia import Julia, packages
 from pplbench.runner.locks import locked
 from pplbench.runner.process import Child, Limits
 
@@ -26,18 +27,22 @@ IMPORT_TIMEOUT_S = 600
 
 def install(ppl: PPL, upgrade: bool, say: Callable[[str], None]) -> Interpreter:
     """Leave the PPL's environment at its pins, or at the newest releases. On failure the old one stays."""
-    recipe = ppl.newest if upgrade else ppl.pinned
+    recipe = ppl.recipe(upgrade)
     with locked(managed.folder(ppl.name) / "lock", lambda: say("waiting for another installation")):
         old = managed.current(ppl.name)
-        if old and old.recipe == recipe and not upgrade:
-            return Interpreter(ppl, old.python, "managed")
+        if old and old.recipe.covers(recipe) and not upgrade:
+            return discovery.of_managed(ppl, old)
         new = managed.Environment(managed.folder(ppl.name) / uuid.uuid4().hex[:8], recipe)
-        interpreter = Interpreter(ppl, new.python, "managed")
+        interpreter = discovery.of_managed(ppl, new)
         try:
             say(f"installing {', '.join(recipe.programs)}")
             programs(new.prefix, recipe.programs)
-            say(f"installing {', '.join(recipe.libraries)}")
-            libraries(["--python", str(new.python), *recipe.libraries], new.prefix, quiet=False)
+            if isinstance(interpreter, Julia):
+                say("installing and precompiling its packages, which takes many minutes")
+                packages.install(interpreter, upgrade, say)
+            else:
+                say(f"installing {', '.join(recipe.libraries)}")
+                libraries(["--python", str(new.executable), *recipe.libraries], new.prefix, quiet=False)
             say("checking that it imports")
             check(interpreter)
         except BaseException:

@@ -1,28 +1,26 @@
-"""Which interpreter runs a PPL, and how to start it."""
+"""A PPL's interpreter: how to start it, and what it has installed."""
 
 from __future__ import annotations
 
 import json
 import os
-import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pplbench import ppls
-from pplbench.core.errors import CellError, InputError, require_known
+from pplbench.core.errors import CellError
 from pplbench.core.software import Package, Software
-from pplbench.ppls.spec import PPL
-from pplbench.runner import managed
+from pplbench.ppls.spec import PPL, package_name
 from pplbench.runner.checkouts import Checkout, digest_of_sources
 
 LAUNCHER = Path(__file__).with_name("launch.py")
 DESCRIBE_TIMEOUT_S = 60
-PROGRAMS = ("python", "cmdstan")  # the packages that come from conda-forge, and not from PyPI
+PROGRAMS = ("python", "julia", "cmdstan")  # the packages that come from conda-forge, and not from PyPI
 ONE_THREAD = (
     "MKL_NUM_THREADS",
     "NPROC",
@@ -46,12 +44,12 @@ class Layer:
 @dataclass(frozen=True)
 class Interpreter:
     ppl: PPL
-    python: Path
+    executable: Path
     source: Literal["given", "running", "managed"]
     layer: Layer = field(default_factory=Layer)
 
     def command(self, module: str, *arguments: str) -> list[str]:
-        return [str(self.python), "-u", str(LAUNCHER), module, *arguments]
+        return [str(self.executable), "-u", str(LAUNCHER), module, *arguments]
 
     def variables(self) -> dict[str, str]:
         variables = {**os.environ, **dict.fromkeys(ONE_THREAD, "1")}
@@ -73,29 +71,45 @@ class Interpreter:
         if self.layer.folder:
             own = self.layer.cmdstan and self.layer.cmdstan.is_relative_to(self.layer.folder)
             return self.layer.folder / "builds" if self.source == "managed" or own else None
-        return self.python.parent.parent / "builds" if self.source == "managed" else None
+        return self.executable.parent.parent / "builds" if self.source == "managed" else None
 
     @cached_property
     def described(self) -> dict[str, dict[str, str]]:
         """What `describe.py` prints there."""
         ppl = self.ppl
-        command = self.command("describe", ppl.more_packages or "", ppl.module or "", *ppl.packages)
+        command = self.command("describe", ppl.more_packages or "", ppl.module or "", *ppl.all_packages)
+        return dict(self.ask(command, lambda output: json.loads(output.strip().rpartition("\n")[2])))
+
+    def ask(self, command: list[str], parse: Callable[[str], Mapping[str, Any]]) -> Mapping[str, Any]:
         try:
             done = subprocess.run(
                 command, env=self.variables(), capture_output=True, text=True, timeout=DESCRIBE_TIMEOUT_S
             )
-            described: dict[str, dict[str, str]] = json.loads(done.stdout.strip().rpartition("\n")[2])
         except (OSError, subprocess.TimeoutExpired) as error:
-            raise CellError(f"cannot run {self.python}: {error}") from None
-        except json.JSONDecodeError:
-            reason = done.stderr.strip().rpartition("\n")[2] or "it does not answer as Python would"
-            raise CellError(f"cannot use {self.python} for {self.ppl.name}: {reason}") from None
-        return described
+            raise CellError(f"cannot run {self.executable}: {error}") from None
+        with suppress(ValueError):
+            if answer := parse(done.stdout):
+                return answer
+        strange = f"it does not answer as {self.ppl.language.title()} would"
+        reason = done.stderr.strip().rpartition("\n")[2] or strange
+        raise CellError(f"cannot use {self.executable} for {self.ppl.name}: {reason}")
 
     @property
     def versions(self) -> dict[str, str]:
-        names = [name for name in (*self.ppl.packages, "python") if name in self.described]
-        return {name: self.described[name]["version"] for name in names}
+        names = map(package_name, (*self.ppl.all_packages, self.ppl.language))
+        return {name: self.described[name]["version"] for name in names if name in self.described}
+
+    def lacks(self, algorithm: str) -> str | None:
+        """What keeps an added algorithm from running here, if anything."""
+        added = self.ppl.added(algorithm)
+        if not added or not (absent := [name for name in added.packages if name not in self.described]):
+            return None
+        remedy = (
+            f"run `pplbench install {self.ppl.name}`, with `--load FILE` if a conftest.py adds it"
+            if self.source == "managed"
+            else f"install it in {self.place}"
+        )
+        return f"{algorithm} needs {', '.join(absent)}; {remedy}"
 
     @property
     def own_package(self) -> str:
@@ -107,7 +121,7 @@ class Interpreter:
 
     def conda_prefix(self, program: str) -> Path | None:
         """Where one of the `PROGRAMS` is, if it came from conda."""
-        path = self.cmdstan if program == "cmdstan" else self.python
+        path = self.cmdstan if program == "cmdstan" else self.executable
         return path.parent.parent if path and (path.parent.parent / "conda-meta").is_dir() else None
 
     def checkout(self, name: str) -> Checkout | None:
@@ -134,34 +148,8 @@ class Interpreter:
             versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
         except CellError as error:
             return str(error)
-        return f"{versions} ({self.source}: {self.python})"
+        return f"{versions} ({self.source}: {self.place})"
 
-
-def find(ppl: PPL, given: Path | None = None) -> Interpreter | None:
-    if given:
-        return Interpreter(ppl, given, "given")
-    if ppl.is_here():
-        return Interpreter(ppl, Path(sys.executable), "running")
-    if python := managed.python(ppl.name):
-        return Interpreter(ppl, python, "managed")
-    return None
-
-
-def missing(name: str) -> str:
-    return f"{name} is not installed; run `pplbench install {name}`"
-
-
-def parse_given(entry: str, here: Path) -> tuple[str, Path]:
-    name, _, text = entry.partition("=")
-    if not text:
-        raise InputError(f"--ppl-python takes PPL=PATH, not {entry!r}")
-    require_known("PPL", name, ppls.REGISTRY)
-    return name, locate(text, here, "--ppl-python")
-
-
-def locate(text: str, here: Path, option: str) -> Path:
-    # Links are not followed: a virtual environment's python is a link out of it.
-    found = shutil.which(here / Path(text).expanduser() if os.sep in text else text)
-    if found is None:
-        raise InputError(f"{option}: {text} is not a program; give the path of the python executable")
-    return Path(found).absolute()
+    @property
+    def place(self) -> str:
+        return str(self.executable)

@@ -22,8 +22,8 @@ class Environment:
     recipe: Recipe
 
     @property
-    def python(self) -> Path:
-        return self.prefix / "bin" / "python"
+    def executable(self) -> Path:
+        return self.prefix / "bin" / self.recipe.language
 
 
 def home() -> Path:
@@ -45,12 +45,7 @@ def current(ppl: str) -> Environment | None:
         return None
     recipe = Recipe(tuple(fields["programs"]), tuple(fields["libraries"]))
     environment = Environment(folder(ppl) / fields["prefix"], recipe)
-    return environment if environment.python.exists() else None
-
-
-def python(ppl: str) -> Path | None:
-    environment = current(ppl)
-    return environment.python if environment else None
+    return environment if environment.executable.exists() else None
 
 
 def make_current(ppl: str, environment: Environment) -> None:

@@ -72,7 +72,7 @@ class Child:
                 start_new_session=True,
             )
         except OSError as error:
-            raise CellError(f"cannot run {self.interpreter.python}: {error}") from None
+            raise CellError(f"cannot run {self.interpreter.executable}: {error}") from None
         finally:
             os.close(reply_end)
         stack.enter_context(self._process)
@@ -91,9 +91,10 @@ class Child:
     def peak_rss_mb(self) -> float:
         return self._family.peak_mb
 
-    def load(self) -> float:
-        """Import the PPL, and return the seconds that took."""
-        return float(self.ask("import", do="load", adapter=str(self.interpreter.ppl.adapter))["wall_s"])
+    def load(self, sampler: Path | None = None) -> float:
+        """Import the PPL and any added sampler, and return the seconds that took."""
+        files = {"adapter": str(self.interpreter.ppl.adapter), "sampler": sampler and str(sampler)}
+        return float(self.ask("import", do="load", **files)["wall_s"])
 
     def ask(self, stage: str, **request: Any) -> dict[str, Any]:
         """Send a request and wait for its answer. `stage` names it in progress lines and errors."""

@@ -40,7 +40,7 @@ class Bench:
     def run(
         self, cell: Cell, split: Split, settings: Settings, interpreter: Interpreter, conditions: Conditions
     ) -> Result:
-        task = tasks.task_for(interpreter.ppl, split, settings)
+        task = tasks.task_for(interpreter.ppl, split, settings, cell)
         with self.one_thread():
             self.reference(split)  # first, so that an unreadable one costs no fit
             with fitting.launch(interpreter, task, conditions) as launched:
@@ -72,6 +72,9 @@ class Bench:
                     joint = chains.joint_likelihood(fit, _log_likelihood(like.split))
                 measurements.append(chains.measure(fit, joint, like.settings.variational, like.reference))
         return measurements
+
+    def forget_reference(self, split: Split) -> None:
+        self._references.pop(split.data_hash, None)
 
     def reference(self, split: Split) -> Reference | None:
         """A stored one or, where it takes no MCMC, one computed now."""

@@ -152,7 +152,7 @@ class Comparer:
 
     @property
     def _task(self) -> Task:
-        return tasks.task_for(self.candidate.ppl, self.result.split, self.result.settings)
+        return tasks.task_for(self.candidate.ppl, self.result.split, self.result.settings, self.result.cell)
 
     def _waiting(self) -> None:
         self.conditions.progress("waiting for a free core")

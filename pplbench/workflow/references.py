@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pplbench import models
+from pplbench import models, ppls
 from pplbench.core.errors import CellError
 from pplbench.core.fit import Fit
 from pplbench.core.settings import Settings
@@ -38,7 +39,7 @@ def make(
     model = models.get(split.model)
     if exact := model.exact_posterior(split):
         return references.save(reference.from_exact(exact), split, {}, folder)
-    pair = list(_samplers(split, find))[:2]
+    pair = samplers(split, find)
     if len(pair) < 2:
         raise CellError(
             f"this instance of {split.model} has no exact posterior, so its reference needs NUTS in two"
@@ -58,10 +59,16 @@ def make(
     return references.save(made, split, made_with, folder)
 
 
-def _samplers(split: Split, find: Callable[[str], Interpreter | None]) -> Iterator[Interpreter]:
-    for interfaces in SAMPLERS:
-        for interpreter in filter(None, map(find, interfaces)):
-            if not tasks.unsupported(interpreter.ppl, split.model, "nuts"):
+def samplers(split: Split, find: Callable[[str], Interpreter | None]) -> list[Interpreter]:
+    """Up to two independent PPLs that can make the long runs."""
+    return [] if models.get(split.model).discrete else list(islice(_able(split, find), 2))
+
+
+def _able(split: Split, find: Callable[[str], Interpreter | None]) -> Iterator[Interpreter]:
+    named = {name for interfaces in SAMPLERS for name in interfaces}
+    for interfaces in [*SAMPLERS, *((name,) for name in ppls.REGISTRY if name not in named)]:
+        for interpreter in filter(None, (find(name) for name in interfaces if name in ppls.REGISTRY)):
+            if not interpreter.ppl.unsupported(split.model, "nuts"):
                 yield interpreter
                 break
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pplbench import models
+from pplbench.core.cell import Cell
 from pplbench.core.errors import CellError
 from pplbench.core.settings import Settings
 from pplbench.core.split import Split
@@ -23,11 +24,14 @@ def awkward_split(name: str) -> Split:
     return model.instantiate(seed=0, **sizes, **priors).split()
 
 
-def mismatch(interpreter: Interpreter, model: str, conditions: Conditions) -> str | None:
+def mismatch(
+    interpreter: Interpreter, model: str, conditions: Conditions, program: str | None = None
+) -> str | None:
     """Why the program could not be shown to be the model, if so."""
     split = awkward_split(model)
-    task = tasks.task_for(interpreter.ppl, split, Settings("nuts"))  # no setting bears on the density
+    cell = Cell(model, f"{interpreter.ppl.name}.{program or ''}", "nuts")
     try:
+        task = tasks.task_for(interpreter.ppl, split, Settings("nuts"), cell)  # no setting bears on a density
         with fitting.launch(interpreter, task, conditions) as launched:
             tasks.require_equivalence(launched, split)
     except CellError as error:

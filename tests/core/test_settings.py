@@ -36,3 +36,13 @@ def test_a_chains_seed_depends_on_the_runs_seed_and_its_index_alone():
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(InputError, match=f"{next(iter(setting))} must"):
         Settings.of("nuts", "quick", setting)
+
+
+def test_a_ppls_own_setting_is_one_of_its_choices():
+    choices = {"autodiff": ("forward", "reverse")}
+    assert Settings.of("nuts", "quick", {}, choices=choices).used()["autodiff"] == "forward"
+    assert Settings.of("nuts", "quick", {"autodiff": "reverse"}, choices=choices).own == {
+        "autodiff": "reverse"
+    }
+    with pytest.raises(InputError, match="unknown autodiff 'zygote'; choose from forward, reverse"):
+        Settings.of("nuts", "quick", {"autodiff": "zygote"}, choices=choices)

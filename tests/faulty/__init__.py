@@ -21,7 +21,7 @@ def spec(fault, folder):
         algorithms=("advi", "nuts"),
         packages=("toyppl", "numpy") if fault == "toy" else ("numpy",),
         module="toyppl" if fault == "toy" else None,
-        is_here=lambda: fault != "absent",
+        detect=lambda: fault != "absent",
         pinned=RECIPE,
         newest=RECIPE,
         needs_build=fault.startswith("built"),

@@ -12,6 +12,7 @@ from scipy.special import expit, logsumexp
 
 from pplbench import get_model, models
 from pplbench.core.errors import InputError
+from pplbench.models import soundness
 from tests.independent import gp_log_likelihood
 
 SMALL = {
@@ -23,7 +24,7 @@ SMALL = {
     "crowd_sourced_annotation": {"n": 12, "k": 3, "num_labels_per_item": 2},
     "noisy_or_topic": {"num_topics": 4, "num_words": 6, "avg_leak_weight": 0.4},
 }
-each_model = pytest.mark.parametrize("name", models.NAMES)
+each_model = pytest.mark.parametrize("name", models.STOCK)
 seeds = st.integers(0, 2**40)
 
 
@@ -82,52 +83,21 @@ def test_the_test_likelihood_agrees_with_scipy(name, seed):
         np.testing.assert_allclose(found.joint, found.pointwise.sum(axis=1))
 
 
-def moves(value, support):
-    """Pairs of opposite moves, each as (new value, log Jacobian)."""
-    first = (np.arange(value.size) == 0).reshape(value.shape)
-    if support == "real":
-        yield [(value + sign * 0.5 * first, 0) for sign in (1, -1)]
-    if support in ("real", "positive"):
-        yield [(value * np.exp(sign * 0.3), sign * 0.3 * value.size) for sign in (1, -1)]
-    if support == "simplex":
-        tilted = [value * np.exp(sign * 0.5 * (np.arange(value.shape[-1]) == 0)) for sign in (1, -1)]
-        tilted = [each / each.sum(axis=-1, keepdims=True) for each in tilted]
-        yield [(each, np.log(each / value).sum()) for each in tilted]
-    if support == "binary":
-        for index, on in enumerate(value):
-            flipped = (value ^ (np.arange(value.size) == index), 0)
-            yield [(value, -np.inf), flipped] if on else [flipped, (value, -np.inf)]
-
-
-def largest_imbalance(name, repeats=300, **wrong_priors):
-    """Under `log_joint`, Metropolis accepts a move from the truth as often as its opposite.
-
-    For small moves this says that the score has mean zero. Unlike the score, it is bounded.
-    """
-    model, rows = get_model(name), []
-    for seed in range(repeats):
-        split = small(name, seed).split()
-        truth, split = split.truth, model.split_from(split.train, **{**split.priors, **wrong_priors})
-        here, row = model.log_joint(truth, split), []
-        for key, parameter in model.parameters(split).items():
-            for pair in moves(truth[key], parameter.support):
-                logs = [model.log_joint({**truth, key: new}, split) + jacobian for new, jacobian in pair]
-                row.append(np.subtract(*np.exp(np.minimum(np.subtract(logs, here), 0))))
-        rows.append(row)
-    return np.abs(stats.ttest_1samp(rows, 0).statistic).max()
-
-
 @each_model
-def test_the_simulator_draws_from_log_joint(name):
-    assert largest_imbalance(name) < 3.8
+def test_the_simulator_log_joint_and_likelihood_are_one_model(name):
+    assert soundness.problem(get_model(name), small(name, 0).split()) is None
 
 
 @pytest.mark.parametrize(
-    ("name", "priors"),
-    [("robust_regression", {"nu_scale": 1 / 3}), ("gp_regression", {"rho_scale": 0.5, "rho_loc": 0.5})],
+    ("name", "priors", "culprit"),
+    [
+        ("robust_regression", {"nu_scale": 1 / 3}, "nu"),
+        ("gp_regression", {"rho_scale": 0.5, "rho_loc": 0.5}, "rho"),
+    ],
 )
-def test_that_check_notices_another_prior(name, priors):
-    assert largest_imbalance(name, repeats=150, **priors) > 3.8
+def test_that_check_notices_another_prior(name, priors, culprit):
+    excess, named = soundness.imbalance(get_model(name), SMALL[name], repeats=150, **priors)
+    assert (excess > 1, named) == (True, culprit)
 
 
 def test_eight_schools_quadrature_agrees_with_importance_sampling():

@@ -12,7 +12,7 @@ def collected(project, *options):
 
 def test_ids_markers_and_options(project):
     everything = collected(project)
-    assert len(everything) == 15 + 2 * 5
+    assert len(everything) == 7 * (3 + 2) + 3  # three GP cells and two others a PPL, and nutpie
     assert "test_inference[gp_regression-numpyro-nuts]" in everything
     pyro = [f"test_inference[gp_regression-pyro-{name}]" for name in ("advi", "hmc", "nuts")]
     others = [f"test_inference[{name}-pyro-nuts]" for name in ("eight_schools", "logistic_regression")]
@@ -53,6 +53,8 @@ def test_a_further_instance_has_its_own_name_and_table(project):
         ("--ppl-seed=-1", "--ppl-seed must be a whole number"),
         ("--ppl-timeout=0", "--ppl-timeout must be positive"),
         ("--ppl-python=pyro", "takes PPL=PATH"),
+        ("--ppl-python=turing=julia", "use --ppl-julia"),
+        ("--ppl-julia-project=nowhere", "nowhere is not a folder with a Project.toml"),
         ("--ppl-python=pyro=./nowhere", "./nowhere is not a program"),
         ("--ppl-threshold=rhat_max=high", "NAME=NUMBER or NAME=off"),
         ("--ppl-threshold=rhat_max=nan", "rhat_max must be a finite number"),

@@ -10,10 +10,9 @@ import pytest
 import pplbench
 from pplbench import ppls
 from pplbench.core.errors import CellError
-from pplbench.core.settings import Settings
 from pplbench.metrics import reference
 from pplbench.runner import fitting
-from pplbench.workflow.tasks import task_for
+from pplbench.workflow.tasks import settings_for, task_for
 
 SPIES = Path(__file__).parent / "spies"
 WITH_HMC = [name for name, ppl in ppls.REGISTRY.items() if "hmc" in ppl.algorithms]
@@ -22,9 +21,16 @@ WITH_HMC = [name for name, ppl in ppls.REGISTRY.items() if "hmc" in ppl.algorith
 @pytest.fixture
 def launch(real, tmp_path, published, monkeypatch):
     @contextmanager
-    def start(name, algorithm, split=published, spy=None, **settings):
+    def start(name, algorithm, split=published, spy=None, cold=False, **settings):
         interpreter = real(name)
-        task = task_for(interpreter.ppl, split, Settings.of(algorithm, "quick", settings))
+        if name == "pymc" and not cold:  # Numba takes up to a minute a program
+            spy = spy_for(name)
+            monkeypatch.setenv("SPY_CACHE", str(tmp_path.parent))
+        if added := interpreter.ppl.added(algorithm):
+            monkeypatch.setenv("SPY_ON_SAMPLER", str(added.file))
+        task = task_for(
+            interpreter.ppl, split, settings_for(interpreter.ppl, algorithm, split, "quick", settings)
+        )
         conditions = fitting.Conditions(tmp_path, timeout_s=900, keep_builds=True)
         monkeypatch.setenv("SPY_ON", str(interpreter.ppl.adapter))
         build = fitting.build_for(interpreter, task, conditions, core=None)
@@ -39,13 +45,13 @@ def launch(real, tmp_path, published, monkeypatch):
 
 
 def spy_for(name):
-    return {"numpyro": "jax_compilations.py", "tfp": "jax_compilations.py", "pystan": "pystan_fits.py"}.get(
-        name
-    )
+    on_jax = dict.fromkeys(("numpyro", "tfp"), "jax_compilations.py")
+    others = {"pystan": "pystan_fits.py", "pymc": "pymc_compilations.py", "turing": "julia_compilations.jl"}
+    return (on_jax | others).get(name)
 
 
-def assert_seeds_reproduce_and_differ(launched):
-    first, other, again = (launched.chain(seed).draws["rho"] for seed in (1, 2, 1))
+def assert_seeds_reproduce_and_differ(launched, parameter="rho"):
+    first, other, again = (launched.chain(seed).draws[parameter] for seed in (1, 2, 1))
     np.testing.assert_allclose(again, first, rtol=1e-9)
     assert not np.isin(other, first).any()
 
@@ -112,11 +118,37 @@ def test_full_rank_advi_learns_a_correlation(launch, name):
     assert np.corrcoef(draws["alpha"], draws["beta"][:, 0])[0, 1] < -0.6
 
 
-def test_gibbs_finds_the_enumerated_posterior(launch):
+@pytest.mark.parametrize(("algorithm", "error"), [("nuts", 0.15), ("nutpie", 0.15), ("advi", 0.5)])
+def test_pymc_compiles_from_cold_and_before_the_clock(launch, algorithm, error):
+    model = pplbench.get_model("eight_schools")
+    split = model.instantiate(seed=1).split()
+    with launch("pymc", algorithm, split, spy_for("pymc"), cold=True, draws=1500) as launched:
+        draws = launched.chain(1).draws
+        assert_seeds_reproduce_and_differ(launched, "mu")
+    exact = model.exact_posterior(split)
+    for name, values in draws.items():
+        np.testing.assert_allclose((values.mean(axis=0) - exact.means[name]) / exact.sds[name], 0, atol=error)
+    assert draws["mu"].std() == pytest.approx(exact.sds["mu"], rel=error)
+
+
+@pytest.mark.parametrize("autodiff", ["mooncake", "reversediff"])
+def test_turing_takes_the_same_path_with_each_back_end(launch, autodiff):
+    split, paths = pplbench.get_model("eight_schools").instantiate(seed=1).split(), []
+    for each in ("forwarddiff", autodiff):
+        with launch("turing", "hmc", split, spy_for("turing"), autodiff=each, warmup=2, draws=9) as launched:
+            assert launched.task.settings.used()["autodiff"] == each
+            paths.append(launched.chain(1).draws["z"])
+    np.testing.assert_allclose(*paths, rtol=1e-6)
+    assert np.ptp(paths[0], axis=0).all()
+
+
+@pytest.mark.parametrize("name", ["numpyro", "pymc", "turing"])
+def test_gibbs_finds_the_enumerated_posterior(launch, name):
     model = pplbench.get_model("noisy_or_topic")
     split = model.instantiate(seed=3, num_topics=8, num_words=20, avg_leak_weight=0.4).split()
-    with launch("numpyro", "gibbs", split, spy_for("numpyro"), draws=5000) as launched:
-        active = launched.chain(1).draws["active"]
+    with launch(name, "gibbs", split, spy_for(name), draws=5000) as launched:
+        active, again = (launched.chain(1).draws["active"] for _ in range(2))
+    np.testing.assert_array_equal(active - again, 0)
     np.testing.assert_allclose(active.mean(axis=0), model.exact_posterior(split).means["active"], atol=0.04)
 
 
@@ -128,7 +160,13 @@ def test_each_advi_fit_starts_afresh(launch, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("numpyro", "JAX compiled inside the clock"), ("pystan", "PyStan replayed a fit")]
+    ("name", "message"),
+    [
+        ("numpyro", "JAX compiled inside the clock"),
+        ("pystan", "PyStan replayed a fit"),
+        ("pymc", "PyMC compiled inside the clock"),
+        ("turing", "Julia compiled inside the clock"),
+    ],
 )
 def test_the_spies_would_notice(launch, monkeypatch, name, message):
     monkeypatch.setenv("SPY_SABOTAGE", "1")

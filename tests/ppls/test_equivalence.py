@@ -32,7 +32,7 @@ ONLY_IN_THE_PRIOR = ("a prior on the variance, as a density", "a Gamma rate for 
 @pytest.fixture
 def plant(tmp_path):
     def planted(ppl, model, old, new):
-        text = ppl.program(model).read_text()
+        text = ppl.program(model).file.read_text()
         assert old in text
         (tmp_path / f"{model}.py").write_text(text.replace(old, new))
         return replace(ppl, programs=tmp_path / "{model}.py")
@@ -44,7 +44,7 @@ def plant(tmp_path):
 def test_every_program_is_its_model(real, name, capsys):
     real(name)
     assert cli.main(["verify", "--ppl", name]) == 0
-    programs = len(models.NAMES) - (name != "numpyro")
+    programs = len(models.STOCK) - ("gibbs" not in ppls.get(name).algorithms)
     assert f"{programs} verified, 0 failed" in capsys.readouterr().out
 
 
@@ -70,5 +70,5 @@ def test_verify_exits_non_zero_on_a_mismatch(real, plant, monkeypatch, capsys):
 
 @pytest.mark.parametrize("options", [[], ["--ppl", "pyro"]])
 def test_verify_fails_if_it_checked_nothing(monkeypatch, options):
-    monkeypatch.setattr("pplbench.runner.interpreters.find", lambda *_: None)
+    monkeypatch.setattr("pplbench.runner.discovery.find", lambda *_: None)
     assert cli.main(["verify", *options]) == 1

@@ -16,7 +16,7 @@ def test_it_is_caught_and_put_down_to_time_per_gradient_and_to_jax(real, project
     libraries = slow.variables()["PYTHONPATH"]
     project.write(
         "python",
-        f'#!/bin/sh\nPYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}{libraries}" exec "{slow.python}" "$@"\n',
+        f'#!/bin/sh\nPYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}{libraries}" exec "{slow.executable}" "$@"\n',
     )
     (project.folder / "python").chmod(0o755)
     cell = ["--ppl=numpyro", "--ppl-model=eight_schools", "--ppl-python=numpyro=./python"]

@@ -8,10 +8,11 @@ from scipy.special import logsumexp
 from pplbench import ppls
 from tests.independent import PUBLISHED_POSTERIOR, gp_log_likelihood
 
+USUAL = [name for name, ppl in ppls.REGISTRY.items() if not ppl.optional]
 CELLS = [
     (name, algorithm)
-    for name, ppl in ppls.REGISTRY.items()
-    for algorithm in ppl.algorithms
+    for name in USUAL
+    for algorithm in ppls.get(name).algorithms
     if algorithm in ("advi", "hmc", "nuts")
 ]
 MCMC_CELLS = [cell for cell in CELLS if cell[1] != "advi"]
@@ -24,7 +25,7 @@ def shared(new_project):
 
 @pytest.fixture(scope="module")
 def run(shared):
-    return shared.run("benchmarks", "-n", "2", "--ppl-save-draws=draws", faults="")
+    return shared.run("benchmarks", "-n", "2", "-m", " or ".join(USUAL), "--ppl-save-draws=draws", faults="")
 
 
 @pytest.fixture
@@ -86,7 +87,7 @@ def test_every_ppl_does_the_same_work(cell, run, algorithm):
 
 
 @pytest.mark.parametrize("instance", ["eight_schools", "logistic_regression"])
-@pytest.mark.parametrize("ppl", ppls.REGISTRY)
+@pytest.mark.parametrize("ppl", USUAL)
 def test_the_other_quick_instances_match_their_references(run, real, ppl, instance):
     real(ppl)
     assert run.case(ppl, "nuts", instance) == ("passed", "")

@@ -10,7 +10,7 @@ import pytest
 
 from pplbench.core.errors import CellError
 from pplbench.core.settings import Settings
-from pplbench.runner import builds, fitting, interpreters, locks, managed, wire
+from pplbench.runner import builds, discovery, fitting, interpreters, locks, managed, wire
 from pplbench.workflow.tasks import task_for
 from tests import faulty
 
@@ -44,12 +44,12 @@ def test_memory_and_cpu_time_include_descendants(fit):
 
 
 def test_another_interpreter_sees_nothing_of_this_one(fit, tmp_path, monkeypatch, real):
-    other = real("stan").python
+    other = real("stan").executable
     if other == Path(sys.executable):
         pytest.skip("needs the managed environment of stan")
     ours = str(Path(pytest.__file__).parent.parent)
     monkeypatch.setenv("PYTHONPATH", ours)
-    result = fit("snoop", python=other, source="given")
+    result = fit("snoop", executable=other, source="given")
     paths = (tmp_path / "path").read_text().splitlines()
     assert all(path.startswith(str(other.parent.parent)) or ".local" in path for path in paths)
     assert (tmp_path / "cores").read_text().strip() == str([result.core])
@@ -57,7 +57,7 @@ def test_another_interpreter_sees_nothing_of_this_one(fit, tmp_path, monkeypatch
 
 def test_a_program_that_is_not_python_is_refused(fit):
     with pytest.raises(CellError, match="does not answer as Python would"):
-        fit("healthy", python=Path("/bin/true"), source="given")
+        fit("healthy", executable=Path("/bin/true"), source="given")
 
 
 def test_a_kept_build_has_no_figure_and_cold_runs_ignore_it(fit, tmp_path, monkeypatch):
@@ -86,13 +86,17 @@ def test_an_interrupted_build_is_made_again(tmp_path):
 def test_interpreters_are_given_then_running_then_managed(tmp_path, monkeypatch):
     monkeypatch.setenv("PPLBENCH_HOME", str(tmp_path))
     here, absent = faulty.spec("healthy", tmp_path), faulty.spec("absent", tmp_path)
-    assert interpreters.find(absent) is None
+    assert discovery.find(absent) is None
     for ppl in (here, absent):
-        environment = managed.Environment(managed.folder(ppl.name) / "a", ppl.pinned)
-        environment.python.parent.mkdir(parents=True)
-        environment.python.touch()
+        environment = managed.Environment(managed.folder(ppl.name) / "a", ppl.recipe(upgrade=False))
+        environment.executable.parent.mkdir(parents=True)
+        environment.executable.touch()
         managed.make_current(ppl.name, environment)
-    found = [interpreters.find(here, Path("/x")), interpreters.find(here), interpreters.find(absent)]
+    found = [
+        discovery.find(here, discovery.Given({here.name: Path("/x")})),
+        discovery.find(here),
+        discovery.find(absent),
+    ]
     assert [each.source for each in found] == ["given", "running", "managed"]
     assert [each.kept_builds is None for each in found] == [True, True, False]
 

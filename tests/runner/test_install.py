@@ -63,7 +63,7 @@ def test_an_interrupted_installation_is_never_used_and_is_cleared_away(how, home
 
 def test_a_failed_upgrade_leaves_the_working_environment(home):
     ppl = faulty.spec("absent", home)
-    working = install(ppl, upgrade=False, say=print).python
+    working = install(ppl, upgrade=False, say=print).executable
     broken = {
         "conda-forge could not": replace(ppl, newest=Recipe(("python=1.0",), ())),
         "uv could not": replace(ppl, newest=Recipe((PYTHON,), ("numpy>2", "numpy<2"))),
@@ -72,6 +72,6 @@ def test_a_failed_upgrade_leaves_the_working_environment(home):
     for message, upgraded in broken.items():
         with pytest.raises(InstallError, match=message):
             install(upgraded, upgrade=True, say=print)
-        assert managed.python("absent") == working
+        assert managed.current("absent").executable == working
         assert len(prefixes()) == 1
-    assert install(ppl, upgrade=True, say=print).python == managed.python("absent") != working
+    assert install(ppl, upgrade=True, say=print).executable == managed.current("absent").executable != working

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import ALGORITHMS
-from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Recipe, importable
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Recipe
 
 SPEC = PPL(
     name="numpyro",
@@ -10,7 +10,6 @@ SPEC = PPL(
     algorithms=ALGORITHMS,
     packages=("numpyro", "jax", "jaxlib", "numpy", "scipy"),
     module="numpyro",
-    is_here=importable("numpyro"),
     pinned=Recipe((PYTHON,), ("numpyro==0.22.0", "jax==0.12.1", "jaxlib==0.12.1", NUMPY, SCIPY)),
     newest=Recipe((PYTHON,), ("numpyro",)),
 )

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import GRADIENT_ALGORITHMS
-from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe, importable
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe
 
 SPEC = PPL(
     name="pyro",
@@ -11,7 +11,6 @@ SPEC = PPL(
     why_not={"gibbs": "Pyro has no Gibbs sampler for discrete parameters"},
     packages=("pyro-ppl", "torch", "numpy"),
     module="pyro",
-    is_here=importable("pyro"),
     pinned=Recipe((PYTHON,), ("pyro-ppl==1.9.2", "torch==2.14.1", NUMPY)),
     # Pyro 1.9.2 does not import on torch 2.16.
     newest=Recipe((PYTHON,), ("pyro-ppl", "torch<2.15")),

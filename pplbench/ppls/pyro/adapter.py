@@ -18,23 +18,20 @@ from pplbench.ppls.contract import ADVI_INITIAL_SCALE, Job, LogDensity, Output, 
 # TorchScript profiles a trace's first calls, forward and backward, before it optimises them.
 JIT_CALLS = 10
 
+torch.set_default_dtype(torch.float64)
+torch.set_num_threads(1)
+pyro.enable_validation(False)
+
 
 def prepare(job: Job) -> Sampler:
-    return (_advi if job.settings.variational else _mcmc)(job, _model(job))
+    return (_advi if job.settings.variational else _mcmc)(job, job.python_model(torch.as_tensor))
 
 
 def log_density(job: Job) -> LogDensity:
-    model = _model(job)
+    model = job.python_model(torch.as_tensor)
     return lambda point: float(
         poutine.trace(poutine.condition(model, _tensors(point))).get_trace().log_prob_sum()
     )
-
-
-def _model(job: Job) -> Callable[[], Any]:
-    torch.set_default_dtype(torch.float64)
-    torch.set_num_threads(1)
-    pyro.enable_validation(False)
-    return job.python_model(torch.as_tensor)
 
 
 def _tensors(point: Arrays) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pplbench.ppls import stan
-from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe, importable
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe
 
 SPEC = PPL(
     name="pystan",
@@ -11,7 +11,6 @@ SPEC = PPL(
     why_not=dict.fromkeys(("advi", "advi_fullrank", "gibbs", "hmc"), "PyStan 3 offers NUTS only"),
     packages=("pystan", "httpstan", "numpy"),
     module="stan",
-    is_here=importable("stan"),
     pinned=Recipe(
         (PYTHON,), ("pystan==3.14.0", "httpstan==4.17.0", "aiohttp==3.14.5", "setuptools==84.2.1", NUMPY)
     ),

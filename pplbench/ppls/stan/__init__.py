@@ -36,7 +36,7 @@ SPEC = PPL(
     why_not={"gibbs": "Stan has no sampler for discrete parameters"},
     packages=("cmdstan", "numpy"),
     more_packages=f"{__name__}:describe_cmdstan",
-    is_here=lambda: find_cmdstan() is not None,
+    detect=lambda: find_cmdstan() is not None,
     pinned=Recipe((PYTHON, "cmdstan=2.39.0"), (NUMPY,)),
     newest=Recipe((PYTHON, "cmdstan"), ("numpy",)),
     needs_build=True,

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import GRADIENT_ALGORITHMS
-from pplbench.ppls.spec import PPL, PYTHON, SCIPY, Recipe, importable
+from pplbench.ppls.spec import PPL, PYTHON, SCIPY, Recipe
 
 SPEC = PPL(
     name="tfp",
@@ -11,7 +11,6 @@ SPEC = PPL(
     why_not={"gibbs": "TFP has no Gibbs sampler for discrete parameters"},
     packages=("tensorflow-probability", "tfp-nightly", "jax", "jaxlib", "optax", "numpy", "scipy"),
     module="tensorflow_probability",
-    is_here=importable("tensorflow_probability"),
     pinned=Recipe(
         (PYTHON,),
         (

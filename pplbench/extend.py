@@ -1,0 +1,27 @@
+"""All that an extension needs in the pytest process. docs/extending.md shows each in use."""
+
+from pplbench.core.case import Case
+from pplbench.core.parameter import Parameter
+from pplbench.core.reference import LogLikelihood
+from pplbench.models.base import Model
+from pplbench.models.inputs import Column, count, fraction, positive, real
+from pplbench.ppls.spec import PPL, Algorithm, Program, Recipe, Reparameterisation
+from pplbench.workflow.extensions import register
+
+__all__ = [
+    "PPL",
+    "Algorithm",
+    "Case",
+    "Column",
+    "LogLikelihood",
+    "Model",
+    "Parameter",
+    "Program",
+    "Recipe",
+    "Reparameterisation",
+    "count",
+    "fraction",
+    "positive",
+    "real",
+    "register",
+]

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+from pplbench.core.settings import ALGORITHMS
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, Recipe
+
+SPEC = PPL(
+    name="pymc",
+    adapter=Path(__file__).with_name("adapter.py"),
+    programs=Path(__file__).with_name("{model}.py"),
+    algorithms=ALGORITHMS,
+    packages=("pymc", "pytensor", "numba", "numpy", "scipy"),
+    module="pymc",
+    pinned=Recipe((PYTHON,), ("pymc==6.5.0", "pytensor==3.4.1", "numba==0.68.1", NUMPY, SCIPY)),
+    newest=Recipe((PYTHON,), ("pymc",)),
+    optional=True,
+    more_algorithms=(
+        Algorithm(
+            "nutpie", "pymc", Path(__file__).with_name("nutpie_sampler.py"), requires=("nutpie==0.16.11",)
+        ),
+    ),
+)

@@ -1,0 +1,142 @@
+"""PyMC's own steps and loops. `pm.sample` and `pm.fit` would compile functions again in every chain."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+
+from pplbench.ppls.pymc.compiled import UNCOMPILED, Point, Program, like  # first: it sets PyTensor's flags
+
+# isort: split
+import pymc as pm
+from pymc.pytensorf import reseed_rngs
+from pymc.sampling.mcmc import _iter_sample
+from pymc.step_methods.hmc.quadpotential import QuadPotentialDiag, QuadPotentialDiagAdapt
+
+from pplbench.core.split import Arrays
+from pplbench.ppls.contract import ADVI_INITIAL_SCALE, DIVERGENT_ENERGY, Job, LogDensity, Output, Sampler
+
+PRIOR_WEIGHT = 10  # of the unit metric from which NUTS adapts, as in `pm.sample`
+STEPS = {"nuts": "tree_size", "hmc": "n_steps"}
+
+
+def prepare(job: Job) -> Sampler:
+    return (_advi if job.settings.variational else _mcmc)(job, Program(job))
+
+
+def log_density(job: Job) -> LogDensity:
+    program = Program(job)
+    density = program.model.compile_logp(jacobian=False, mode=UNCOMPILED)
+    return lambda values: float(density(program.point(values)))
+
+
+def _mcmc(job: Job, program: Program) -> Sampler:
+    settings, example = job.settings, program.point(job.example)
+    new_step = (_gibbs if settings.algorithm == "gibbs" else _hamiltonian)(job, program.model, example)
+    empty = program.trace(example)
+
+    def run(seed: int, point: Point, warmup: int, length: int) -> Any:
+        step, rng = new_step(point), np.random.default_rng(seed)
+        trace = like(empty, length, step.stats_dtypes)
+        for _ in _iter_sample(draws=length, tune=warmup, step=step, start=point, trace=trace, rng=rng):
+            pass
+        return trace
+
+    def sample(seed: int, start: Arrays) -> Output:
+        length = settings.warmup + settings.draws
+        trace = run(seed, program.point(start), settings.warmup, length)
+        if settings.algorithm == "gibbs":
+            return Output.of_mcmc(job, trace.samples, np.zeros(length), None)
+        steps, diverging = map(trace.get_sampler_stats, (STEPS[settings.algorithm], "diverging"))
+        return Output.of_mcmc(job, trace.samples, steps, diverging)
+
+    run(0, example, 0, 1)  # Numba compiles on the first call
+    return sample
+
+
+def _hamiltonian(job: Job, model: Any, example: Point) -> Callable[[Point], Any]:
+    settings = job.settings
+    gradient = model.logp_dlogp_function(ravel_inputs=True, initial_point=example)
+    gradient.trust_input = True
+
+    def new_step(point: Point) -> Any:
+        position = np.concatenate([np.ravel(value) for value in point.values()])
+        size, ones = len(position), np.ones_like(position)
+        common = {
+            "model": model,
+            "logp_dlogp_func": gradient,
+            "initial_point": point,
+            "step_scale": settings.step_size * size**0.25,  # PyMC divides by this root
+            "Emax": DIVERGENT_ENERGY,
+        }
+        if settings.algorithm == "nuts":
+            return pm.NUTS(
+                potential=QuadPotentialDiagAdapt(size, position, ones, PRIOR_WEIGHT),
+                target_accept=settings.target_accept,
+                max_treedepth=settings.max_depth,
+                early_max_treedepth=settings.max_depth,
+                **common,
+            )
+        return pm.HamiltonianMC(
+            potential=QuadPotentialDiag(ones),
+            path_length=settings.path_length,
+            max_steps=settings.leapfrog_steps,
+            adapt_step_size=False,
+            step_rand=None,
+            **common,
+        )
+
+    return new_step
+
+
+def _gibbs(_job: Job, model: Any, example: Point) -> Callable[[Point], Any]:
+    step = pm.BinaryGibbsMetropolis(model.free_RVs, model=model, initial_point=example)
+    first_state = step.sampling_state
+
+    def reset(_point: Point) -> Any:
+        step.sampling_state = deepcopy(first_state)
+        return step
+
+    return reset
+
+
+def _advi(job: Job, program: Program) -> Sampler:
+    settings, example = job.settings, program.point(job.example)
+    with program.model:
+        inference = (pm.ADVI if settings.algorithm == "advi" else pm.FullRankADVI)(random_seed=0)
+        optimiser = pm.adam(learning_rate=settings.learning_rate)
+        # Without the score, PyMC 6.5 would use the same noise in every step.
+        step = inference.objective.step_function(
+            obj_n_mc=settings.elbo_samples, obj_optimizer=optimiser, score=True
+        )
+    approximation, empty = inference.approx, program.trace(example)
+    [group] = approximation.groups
+    _set_scale(group)
+    state = {each: each.get_value() for each in step.get_shared()}  # the guide's, Adam's and the generators'
+    generators = [each for each, value in state.items() if isinstance(value, np.random.Generator)]
+
+    def fit(seed: int, point: Point, iterations: int, draws: int) -> Any:
+        for variable, value in state.items():
+            variable.set_value(value)
+        group.params_dict["mu"].set_value(np.concatenate([np.ravel(point[name]) for name in group.ordering]))
+        reseed_rngs(generators, [seed, 0])
+        for _ in range(iterations):
+            step()
+        free = approximation.sample_dict_fn(draws, random_seed=[seed, 1])
+        rows = ([np.asarray(free[name][i]) for name in point] for i in range(draws))
+        constrained = [[value.copy() for value in empty.fn(*row)] for row in rows]
+        return dict(zip(empty.varnames, zip(*constrained, strict=True), strict=True))
+
+    fit(0, example, 1, 1)  # Numba compiles on the first call
+    return lambda seed, start: Output.of_advi(
+        job, fit(seed, program.point(start), settings.iterations, settings.draws)
+    )
+
+
+def _set_scale(group: Any) -> None:
+    before_softplus = np.log(np.expm1(ADVI_INITIAL_SCALE))
+    if "rho" in group.params_dict:
+        group.params_dict["rho"].set_value(np.full(group.ddim, before_softplus))
+    else:
+        group.params_dict["L_tril"].set_value((before_softplus * np.eye(group.ddim))[group.tril_indices])

@@ -1,0 +1,81 @@
+"""Which interpreter runs a PPL: the one given, the one that is active here, or the managed one."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from argparse import Namespace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pplbench import ppls
+from pplbench.core.errors import InputError
+from pplbench.ppls.spec import PPL
+from pplbench.runner import julia, managed
+from pplbench.runner.interpreters import Interpreter
+from pplbench.runner.julia import Julia
+
+
+@dataclass(frozen=True)
+class Given:
+    pythons: Mapping[str, Path] = field(default_factory=dict)  # by PPL
+    julia: Path | None = None
+    julia_project: Path | None = None
+
+    @classmethod
+    def read(cls, options: Namespace, here: Path) -> Given:
+        pythons = dict(_python(entry, here) for entry in options.ppl_python or ())
+        if options.ppl_julia is None and options.ppl_julia_project is None:
+            return cls(pythons)
+        named = options.ppl_julia_project
+        project = None if named is None else here / Path(named).expanduser()
+        if project and not julia.project_file(project):
+            raise InputError(f"--ppl-julia-project: {project} is not a folder with a Project.toml")
+        return cls(pythons, locate(options.ppl_julia or "julia", here, "--ppl-julia", "julia"), project)
+
+
+def find(ppl: PPL, given: Given | None = None) -> Interpreter | None:
+    given = given or Given()
+    if ppl.language == "julia":
+        if given.julia:
+            return Julia(ppl, given.julia, "given", project=given.julia_project)
+        if active := julia.active(ppl):
+            return active
+    elif python := given.pythons.get(ppl.name):
+        return Interpreter(ppl, python, "given")
+    elif ppl.is_here():
+        return Interpreter(ppl, Path(sys.executable), "running")
+    environment = managed.current(ppl.name)
+    return of_managed(ppl, environment) if environment else None
+
+
+def of_managed(ppl: PPL, environment: managed.Environment) -> Interpreter:
+    if ppl.language == "julia":
+        prefix = environment.prefix
+        return Julia(
+            ppl, environment.executable, "managed", project=prefix / "project", depot=prefix / "depot"
+        )
+    return Interpreter(ppl, environment.executable, "managed")
+
+
+def missing(name: str) -> str:
+    return f"{name} is not installed; run `pplbench install {name}`"
+
+
+def _python(entry: str, here: Path) -> tuple[str, Path]:
+    name, _, text = entry.partition("=")
+    if not text:
+        raise InputError(f"--ppl-python takes PPL=PATH, not {entry!r}")
+    if ppls.get(name).language == "julia":
+        raise InputError(f"{name} runs in Julia: use --ppl-julia and --ppl-julia-project")
+    return name, locate(text, here, "--ppl-python", "python")
+
+
+def locate(text: str, here: Path, option: str, language: str) -> Path:
+    # Links are not followed: a virtual environment's python is a link out of it.
+    found = shutil.which(here / Path(text).expanduser() if os.sep in text else text)
+    if found is None:
+        raise InputError(f"{option}: {text} is not a program; give the path of the {language} executable")
+    return Path(found).absolute()

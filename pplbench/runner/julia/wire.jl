@@ -1,0 +1,29 @@
+# The messages of wire.py. An array keeps its bytes, so its axes are in the reverse of NumPy's order.
+
+import Base64, JSON
+
+const DTYPES = Dict("<f8" => Float64, "<f4" => Float32, "<i8" => Int64, "<i4" => Int32, "|b1" => Bool)
+
+decode(line::AbstractString) = unpack(JSON.parse(line))
+encode(message) = JSON.json(pack(message); allownan=true) * "\n"
+
+unpack(value) = value
+unpack(values::AbstractVector) = map(unpack, values)
+
+function unpack(fields::AbstractDict)
+    if !issetequal(keys(fields), ("dtype", "shape", "base64"))
+        return NamedTuple(Symbol(name) => unpack(value) for (name, value) in fields)
+    end
+    values = collect(reinterpret(DTYPES[fields["dtype"]], Base64.base64decode(fields["base64"])))
+    return isempty(fields["shape"]) ? only(values) : reshape(values, reverse(fields["shape"])...)
+end
+
+pack(value) = value
+pack(fields::Union{NamedTuple,AbstractDict}) = Dict{String,Any}(string(k) => pack(v) for (k, v) in pairs(fields))
+
+function pack(array::AbstractArray)
+    dtype = findfirst(==(eltype(array)), DTYPES)
+    dtype === nothing && error("an array of $(eltype(array)) cannot be sent; convert it to Float64 or Int")
+    bytes = Base64.base64encode(convert(Array, array))
+    return Dict("dtype" => dtype, "shape" => collect(reverse(size(array))), "base64" => bytes)
+end
