@@ -102,23 +102,25 @@ class Project:
         path = self.folder / name
         return path.read_text().split() if path.exists() else []
 
+    def variables(self, faults, **more):
+        return {
+            **{name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")},
+            "PYTHONPATH": str(ROOT),
+            "COLUMNS": "200",
+            "FAULTS": faults,
+            "FAULT_NOTES": str(self.folder),
+            "FAULT_POSTERIOR": str(self._exact_file),
+            **more,
+        }
+
     def start(self, *arguments, faults="healthy", **variables):
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
         outputs = ["--benchmark-json=out/record.json", "--junit-xml=out/junit.xml"]
         for name in ("record.json", "junit.xml"):
             (self.folder / "out" / name).unlink(missing_ok=True)
         return subprocess.Popen(
             [sys.executable, "-m", "pytest", *outputs, *arguments],
             cwd=self.folder,
-            env={
-                **inherited,
-                "PYTHONPATH": str(ROOT),
-                "COLUMNS": "200",
-                "FAULTS": faults,
-                "FAULT_NOTES": str(self.folder),
-                "FAULT_POSTERIOR": str(self._exact_file),
-                **variables,
-            },
+            env=self.variables(faults, **variables),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

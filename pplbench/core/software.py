@@ -28,3 +28,7 @@ Software = Mapping[str, Package]  # the PPL, all that it depends on, and Python
 def changes(old: Software, new: Software) -> dict[str, tuple[Package | None, Package | None]]:
     pairs = {name: (old.get(name), new.get(name)) for name in sorted({*old, *new})}
     return {name: (a, b) for name, (a, b) in pairs.items() if (a and a.identity) != (b and b.identity)}
+
+
+def describe(old: Software, new: Software) -> list[str]:
+    return [f"{name} {a or 'absent'} → {b or 'absent'}" for name, (a, b) in changes(old, new).items()]

@@ -62,7 +62,7 @@ class GPRegression(Model):
         for _ in ("train", "test"):
             x = rng.uniform(-3, 3, 30)
             xs.append(x)
-            ys.append(np.sin(3 * x) * np.sin(x) * np.where(x > 0, -1, 1) + 0.1 * rng.standard_normal(30))
+            ys.append(_published_function(x) + 0.1 * rng.standard_normal(30))
         data = {"x": np.concatenate(xs).round(3)[:, None], "y": np.concatenate(ys).round(3)}
         return Instance(self, read_arguments(self.name, self.priors, {}), data, {"source": "published"})
 
@@ -136,7 +136,9 @@ class GPRegression(Model):
         values = np.array(means) + np.sqrt(variances) * np.concatenate([noise, -noise])
         lower, upper = np.quantile(values, [0.025, 0.975], axis=(0, 1))
         mean = np.mean(means, axis=0)
-        return {"x": grid[:, 0], "mean": mean, "lower": lower, "upper": upper, "data": {"x": x[:, 0], "y": y}}
+        truth = _published_function(grid[:, 0]) if split.origin.get("source") == "published" else None
+        curves = {"mean": mean, "lower": lower, "upper": upper, "truth": truth}
+        return {"x": grid[:, 0], **curves, "data": {"x": x[:, 0], "y": y}}
 
 
 class _Spectrum:
@@ -171,6 +173,10 @@ def _test_log_likelihood_on_grid(points: Arrays, split: Split) -> LogLikelihood:
         variance = signal * np.maximum(1 - gain @ across**2, 0) + sigma[:, None] ** 2
         pointwise[here] = log_normal(y[n:], (gain * train.y) @ across, variance)
     return LogLikelihood(joint, pointwise)
+
+
+def _published_function(x: Array) -> Array:
+    return np.asarray(np.sin(3 * x) * np.sin(x) * np.where(x > 0, -1, 1))
 
 
 def _prior(priors: Mapping[str, float], name: str) -> tuple[float, float]:

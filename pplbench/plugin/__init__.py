@@ -75,8 +75,10 @@ class Trigger:
         if self._recorder is None:
             from pplbench.plugin.recorder import Recorder
 
+            self.suite.check_outputs()
             self._recorder = Recorder(self.suite)
             self._config.pluginmanager.register(self._recorder, "pplbench.recorder")
+            self._muster()
         return self._recorder
 
     @property
@@ -87,9 +89,21 @@ class Trigger:
     def pytest_sessionstart(self) -> None:
         # Bad options are refused here, before any worker starts.
         if self._records and options.any_given(self._config):
-            self.suite.check_outputs()
-            self.suite.check_baselines()
+            from pplbench.plugin import workers
+
+            workers.check_arguments(self._config)
+            if not workers.any_remote(self._config):
+                self.suite.check_baselines()
             self.recorder.expect_cells = options.selects_cells(self._config)
+        if self._config.getoption("benchmark_compare", None):
+            self._muster()
+
+    def _muster(self) -> None:
+        plugins = self._config.pluginmanager
+        if plugins.has_plugin("dsession") and not plugins.has_plugin("pplbench.crew"):
+            from pplbench.plugin.workers import Crew
+
+            plugins.register(Crew(self._config), "pplbench.crew")
 
     @pytest.hookimpl(trylast=True)
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
@@ -105,6 +119,8 @@ class Trigger:
         # pytest regroups tests by each session-wide parameter, which scatters an instance's cells.
         cells = iter(sorted((item for item in items if item in position), key=position.__getitem__))
         items[:] = [next(cells) if item in position else item for item in items]
+        if position:
+            self.suite.keep_shard(items)  # after -k and -m, so that what is left is shared evenly
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self._records and hasattr(report, "pplbench"):

@@ -102,6 +102,26 @@ def _metadata(fields: Mapping[str, Any], has_error: bool) -> Any:
     return Metadata(fixture, iterations=1, options=fields.get("options", {}))
 
 
+def machine_info(config: pytest.Config) -> dict[str, Any]:
+    return dict(_session(config).get_machine_info())
+
+
+def record(config: pytest.Config) -> str:
+    """What --benchmark-json would write."""
+    hook, benchmarks = config.hook, _session(config).benchmarks
+    commit = hook.pytest_benchmark_generate_commit_info(config=config)
+    hook.pytest_benchmark_update_commit_info(config=config, commit_info=commit)
+    output = hook.pytest_benchmark_generate_json(
+        config=config,
+        benchmarks=benchmarks,
+        include_data=True,
+        machine_info=machine_info(config),
+        commit_info=commit,
+    )
+    hook.pytest_benchmark_update_json(config=config, benchmarks=benchmarks, output_json=output)
+    return str(safe_dumps(output, indent=4))
+
+
 def compare_fail(config: pytest.Config, benchmark: Any, stored: Mapping[str, float]) -> list[str]:
     """What --benchmark-compare-fail holds against a cell's rounds."""
     checks = (_session(config).compare_fail or ()) if benchmark.stats else ()

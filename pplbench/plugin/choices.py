@@ -19,7 +19,7 @@ from pplbench.gates.thresholds import Thresholds
 from pplbench.gates.tolerances import Tolerances
 from pplbench.ppls.spec import PPL
 from pplbench.runner import discovery, managed
-from pplbench.workflow import extensions
+from pplbench.workflow import extensions, shards
 
 TIMEOUT_S = {"quick": 900.0, "full": 7200.0}
 LAUNCHES = 8
@@ -38,6 +38,9 @@ class Choices:
     timeout_s: float
     memory_mb: float | None
     save_draws: Path | None
+    report: Path | None
+    shard: tuple[int, int] | None
+    durations: Path | None
     slow: bool
     make_references: bool
     conformance: bool
@@ -71,6 +74,8 @@ class Choices:
         )
         if option.ppl_memory is not None:
             checks.positive_number("--ppl-memory", option.ppl_memory)
+        if option.ppl_report and (option.benchmark_disable and not option.benchmark_enable):
+            raise InputError("--ppl-report needs the record, which --benchmark-disable switches off")
         kinds: tuple[type[Limits], ...] = (Thresholds, Tolerances)
         return cls(
             labels=_names("PPL", option.ppl, ppls.labels()),
@@ -81,7 +86,10 @@ class Choices:
             given=discovery.Given.read(option, here),
             timeout_s=checks.positive_number("--ppl-timeout", timeout_s),
             memory_mb=option.ppl_memory,
-            save_draws=here / Path(option.ppl_save_draws).expanduser() if option.ppl_save_draws else None,
+            save_draws=_path(here, option.ppl_save_draws),
+            report=_path(here, option.ppl_report),
+            shard=None if option.ppl_shard is None else shards.parse(option.ppl_shard),
+            durations=_path(here, option.ppl_durations),
             slow=bool(option.ppl_slow),
             make_references=bool(option.ppl_make_references),
             conformance=bool(option.ppl_conformance),
@@ -131,6 +139,10 @@ class Choices:
                 raise InputError(f"{marker.name} takes keywords only, such as {next(iter(vars(limits)))}=...")
             limits = limits.updated(marker.kwargs)
         return limits.updated(self.given_limits[defaults.kind])
+
+
+def _path(here: Path, text: str | None) -> Path | None:
+    return here / Path(text).expanduser() if text else None
 
 
 def _comparing(config: pytest.Config) -> bool:

@@ -165,7 +165,7 @@ class PPLBenchmark:
 
     def _record(self, result: Result) -> None:
         self.failures = quality.judge(result, self._thresholds)
-        self.info = schema.measured(result, asdict(self._thresholds))
+        self.info = schema.measured(result, asdict(self._thresholds), self._suite.machine)
         self.conclude("interrupted before it finished")  # until the test's report says otherwise
         self.benchmark.group = self.benchmark.group or result.cell.instance
         bridge.replay(self._item, self.benchmark, [chain.wall_s for chain in result.fit.chains])

@@ -88,7 +88,7 @@ class Gate:
         if name in self.plans:
             return comparer.against(self._choices.against[name], self.plans[name])
         if isinstance(stored, Stored):
-            return comparer.against_stored(stored, saved_runs.hardware(self._config), self._choices.rebuild)
+            return comparer.against_stored(stored, self._suite.machine.hardware, self._choices.rebuild)
         return stored or NotCompared("no baseline", f"--ppl-against does not name {name}")
 
     @property
@@ -97,7 +97,8 @@ class Gate:
 
     def _lacks_baseline(self, outcome: NotCompared) -> Iterator[Failure]:
         # pytest-benchmark's own rule is that --benchmark-compare-fail needs some saved run.
-        if self._choices.require_baseline or not saved_runs.any_loaded(self._config):
+        history = saved_runs.history(self._config)
+        if self._choices.require_baseline or history is None or history.empty:
             yield Failure(schema.NO_BASELINE, f"nothing to compare with: {outcome.reason}")
 
     def _accepts(self, cell: str) -> bool:

@@ -31,6 +31,9 @@ OTHERS: dict[str, dict[str, Any]] = {
     },
     "--ppl-references": {"metavar": "DIR", "help": "where to keep them (default: the cache folder)"},
     "--ppl-save-draws": {"metavar": "DIR", "help": "write each cell's draws here, for ArviZ"},
+    "--ppl-report": {"metavar": "DIR", "help": "write the record and an HTML report here"},
+    "--ppl-shard": {"metavar": "I/N", "help": "run the Ith of N equal parts; see `pplbench merge`"},
+    "--ppl-durations": {"metavar": "RECORD", "help": "balance the shards by this run's durations"},
 }
 SWITCH = {"action": "store_true", "default": None}
 COMPARING: dict[str, dict[str, Any]] = {

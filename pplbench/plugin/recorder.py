@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
+import os
+import shlex
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+from pplbench.core.errors import InputError
 from pplbench.plugin import bridge, saved_runs
 from pplbench.plugin.suite import Suite
 from pplbench.record import schema
 from pplbench.record.strict import strict
 from pplbench.report import comparisons, terminal
-from pplbench.runner import discovery
-
-UNTIMED = {
-    "errors": "error",
-    "unsupported": "unsupported",
-    "slow": "slow",
-    "skipped": "skipped",
-}  # the record's key: status
 
 
 class Recorder:
@@ -26,21 +22,28 @@ class Recorder:
         self._suite, self._config = suite, suite.config
         self._news: dict[str, dict[str, Any]] = {}
         self._problems: list[str] = []
+        self._headers: list[list[str]] = []
+        self._page: Path | None = None
         self.expect_cells = False
 
     def receive(self, test: str, news: dict[str, Any]) -> None:
-        if not self._news and self._config.pluginmanager.has_plugin("dsession"):
-            self._print_header(news["ppls"])  # the controller collects nothing, so it could not before
+        if news["header"] and news["header"] not in self._headers:
+            self._print_header(news["header"])  # only a worker knows what it has installed
         self._news[test] = news
         if news.get("benchmark"):
             order = {name: known["order"] for name, known in self._news.items()}
             bridge.land(self._config, news["benchmark"], order)
 
-    def _print_header(self, names: list[str]) -> None:
-        reporter = self._config.pluginmanager.getplugin("terminalreporter")
-        if reporter:
-            for line in self._suite.header(names):
+    def _print_header(self, lines: list[str]) -> None:
+        self._headers.append(lines)
+        if reporter := self._config.pluginmanager.getplugin("terminalreporter"):
+            for line in lines:
                 reporter.write_line(line)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
+        if crashitem in self._news and self._news[crashitem]["status"] == "error":
+            self._news[crashitem]["reason"] = str(report.longrepr)
 
     def _in_order(self) -> list[tuple[str, dict[str, Any]]]:
         return sorted(self._news.items(), key=lambda pair: pair[1]["order"])
@@ -57,14 +60,32 @@ class Recorder:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)  # before pytest-benchmark saves
     def pytest_sessionfinish(self, session: pytest.Session) -> Any:
-        if self._untimed("error"):
+        if self._untimed("error") or self._shard():
             bridge.save_even_without_timings(self._config)
         if self._config.getoption("benchmark_compare", None) and self._news:
             saved_runs.show(self._config, self._stored())
         self._problems = self._omissions()
+        self._report()
         if self._problems and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         return (yield)
+
+    def _report(self) -> None:
+        if not (self._news and (folder := self._suite.choices.report)):
+            return
+        from pplbench.workflow import reports
+
+        try:
+            self._page = reports.of_record(bridge.record(self._config), folder)
+        except (InputError, OSError) as error:
+            self._problems.append(f"the report could not be written: {error}")
+
+    def _shard(self) -> dict[str, Any] | None:
+        return next((news["shard"] for news in self._news.values()), None)
+
+    def _command(self) -> str:
+        added = shlex.split(os.environ.get("PYTEST_ADDOPTS", ""))
+        return shlex.join(["pytest", *added, *map(str, self._config.invocation_params.args)])
 
     def _stored(self) -> dict[str, schema.Entry | None]:
         """By test, the saved result that it met."""
@@ -85,13 +106,12 @@ class Recorder:
         option = self._config.option
         if option.collectonly or option.setuponly or getattr(option, "benchmark_skip", False):
             return []
-        problems = [
-            discovery.missing(name) for name in self._suite.choices.ppls if not self._suite.interpreter(name)
-        ]
+        missing = [news["missing"] for news in self._news.values()] or [self._suite.missing]
+        problems = list(dict.fromkeys(line for lines in missing for line in lines))
         if (self._news or self.expect_cells) and not self._measured() and not self._untimed("reference"):
             problems.append("no cell ran to its end")
         timed = {entry["ppl"] for entry in self._measured()}
-        unmet = [name for name in self._suite.choices.against if name not in timed]
+        unmet = [name for name in self._suite.choices.against if name not in timed and not self._shard()]
         problems += [f"--ppl-against names {name}, but none of its cells was timed" for name in unmet]
         return problems
 
@@ -101,7 +121,10 @@ class Recorder:
             return
         output_json[schema.SECTION] = {
             "schema": schema.SCHEMA,
-            **{key: self._untimed(status) for key, status in UNTIMED.items()},
+            "tier": self._suite.choices.tier,
+            "commands": [self._command()],
+            "shard": self._shard(),
+            **{key: self._untimed(status) for key, status in schema.UNTIMED.items()},
             "gone": self._gone(),
         }
         for entry in output_json["benchmarks"]:
@@ -124,11 +147,12 @@ class Recorder:
             terminalreporter.write_line(line)
         if self._suite.choices.comparing and self._measured():
             terminalreporter.section("pplbench: against the baseline")
-            for line, loud in comparisons.summary(
-                self._measured(), self._gone(), self._suite.choices.warn_only
-            ):
+            gone = [] if self._shard() else self._gone()  # only a merge can tell
+            for line, loud in comparisons.summary(self._measured(), gone, self._suite.choices.warn_only):
                 terminalreporter.write_line(line, yellow=loud, bold=loud)
         for made in self._untimed("reference"):
             terminalreporter.write_line(made["reason"])
+        if self._page:
+            terminalreporter.write_line(f"wrote {self._page}")
         for problem in self._problems:
             terminalreporter.write_line(f"FAILED: {problem}", red=True, bold=True)

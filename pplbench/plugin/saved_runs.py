@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import warnings
 from collections.abc import Generator, Mapping
 from contextlib import suppress
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from pplbench.record.history import History
 
 HISTORY: pytest.StashKey[History] = pytest.StashKey()
-MACHINE = pytest.StashKey[Mapping[str, Any]]()
+SENT = "pplbench_history"  # to a worker, which may not have the files
 
 
 def _session(config: pytest.Config) -> Any:
@@ -26,9 +27,8 @@ class MachineCheck:
 
     @pytest.hookimpl(wrapper=True, optionalhook=True)
     def pytest_benchmark_compare_machine_info(
-        self, config: pytest.Config, machine_info: Mapping[str, Any], compared_benchmark: Mapping[str, Any]
+        self, compared_benchmark: Mapping[str, Any]
     ) -> Generator[None, Any, Any]:
-        config.stash[MACHINE] = machine_info
         if "pplbench" not in compared_benchmark:
             return (yield)
         # Wording the warning raises ValueError when the storage lies outside the current folder.
@@ -37,24 +37,17 @@ class MachineCheck:
         return []
 
 
-def any_loaded(config: pytest.Config) -> bool:
-    return MACHINE in config.stash
-
-
-def hardware(config: pytest.Config) -> str:
-    from pplbench.record import history
-
-    return history.hardware(config.stash[MACHINE])
-
-
 def history(config: pytest.Config) -> History | None:
     """Every saved run, or those that an ID names. None without --benchmark-compare."""
     from pplbench.record.history import History
 
     compare = config.getoption("benchmark_compare", None)
     if compare and HISTORY not in config.stash:
-        runs = _session(config).storage.load(*([] if compare is True else [compare]))
-        config.stash[HISTORY] = History((Path(path).stem, record) for path, record in runs)
+        if sent := getattr(config, "workerinput", {}).get(SENT):
+            config.stash[HISTORY] = History(json.loads(sent))
+        else:
+            runs = _session(config).storage.load(*([] if compare is True else [compare]))
+            config.stash[HISTORY] = History((Path(path).stem, record) for path, record in runs)
     return config.stash.get(HISTORY, None)
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import platform
 import uuid
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,12 +14,16 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pplbench import ppls
+from pplbench.core.errors import InputError
 from pplbench.core.settings import ALGORITHMS
 from pplbench.plugin import bridge, is_cell, mark_ppls, naming
 from pplbench.plugin.choices import Choices
-from pplbench.record import schema
+from pplbench.record import durations, schema
+from pplbench.record.machines import Machine
+from pplbench.record.merging import Share
 from pplbench.runner import discovery
 from pplbench.runner.interpreters import Interpreter
+from pplbench.workflow import shards
 
 if TYPE_CHECKING:
     from pplbench.plugin.fixture import PPLBenchmark
@@ -34,11 +40,13 @@ class Suite:
         mark_ppls(config)  # an entry point's were not known at the start
         worker = getattr(config, "workerinput", {})
         self.is_worker = bool(worker)
-        self.worker = int(worker.get("workerid", "gw0").removeprefix("gw")) if worker else 0
+        self.worker = int("0" + "".join(filter(str.isdecimal, worker.get("workerid", ""))))
         self._run_id = worker.get("testrunuid") or uuid.uuid4().hex
         self._interpreters: dict[str, Interpreter | None] = {}
         self._order: dict[str, int] = {}
         self._collected_ppls: list[str] = []
+        self._share: Share | None = None
+        self._cells_elsewhere = 0
 
     @cached_property
     def bench(self) -> Bench:
@@ -53,9 +61,18 @@ class Suite:
 
         return Gate(self)
 
+    @cached_property
+    def machine(self) -> Machine:
+        return Machine.of(bridge.machine_info(self.config))
+
     @property
     def cell_count(self) -> int:
-        return max(len(self._order), 1)
+        """Of the whole run, since false alarms are counted over all of its shards."""
+        return max(len(self._order) + self._cells_elsewhere, 1)
+
+    @property
+    def missing(self) -> list[str]:
+        return [discovery.missing(name) for name in self.choices.ppls if not self.interpreter(name)]
 
     def interpreter(self, name: str) -> Interpreter | None:
         if name not in self._interpreters:
@@ -69,7 +86,8 @@ class Suite:
     def check_outputs(self) -> None:
         """Make the output folders now, so that a bad one cannot cost a finished run."""
         json_file = self.config.getoption("benchmark_json", None)
-        for folder in filter(None, (json_file and Path(json_file).parent, self.choices.save_draws)):
+        own = () if self.is_worker else (json_file and Path(json_file).parent, self.choices.report)
+        for folder in filter(None, (*own, self.choices.save_draws)):
             try:
                 folder.mkdir(parents=True, exist_ok=True)
             except OSError as error:
@@ -81,9 +99,12 @@ class Suite:
         if self.choices.against:
             self.gate.plans  # noqa: B018  (refuses a bad SPEC before any cell has run)
 
-    def header(self, names: list[str]) -> list[str]:
-        lines = [f"pplbench: {self.choices.tier} tier, seed {self.choices.seed}"]
-        for name in names:
+    @cached_property
+    def header(self) -> list[str]:
+        shard = f", shard {self._share.index}/{self._share.count}" if self._share else ""
+        host = f", on {platform.node()}" if self.is_worker else ""
+        lines = [f"pplbench: {self.choices.tier} tier, seed {self.choices.seed}{shard}{host}"]
+        for name in self._collected_ppls:
             interpreter = self.interpreter(name)
             lines.append(f"  {name}: {interpreter.summary() if interpreter else discovery.missing(name)}")
         return lines
@@ -108,15 +129,27 @@ class Suite:
 
     def select(self, items: list[pytest.Item]) -> None:
         self.check_outputs()
-        unwanted = set()
         for item in filter(is_cell, items):
-            declared = naming.declared(item)
-            if declared.ppl:
-                item.add_marker(declared.ppl)
-            if not self.choices.selects(*declared):
-                unwanted.add(item)
-        self.config.hook.pytest_deselected(items=[item for item in items if item in unwanted])
-        items[:] = [item for item in items if item not in unwanted]
+            if ppl := naming.declared(item).ppl:
+                item.add_marker(ppl)
+        self._keep(items, lambda item: not is_cell(item) or self.choices.selects(*naming.declared(item)))
+
+    def keep_shard(self, items: list[pytest.Item]) -> None:
+        """Tests that are not cells go to the first shard."""
+        if self.choices.shard is None:
+            return
+        cells = {item.nodeid: naming.declared_cell(item) for item in items if is_cell(item)}
+        try:
+            seconds = durations.known(self.choices.tier, self.choices.durations)
+            share = self._share = shards.share(cells, seconds, *self.choices.shard, self.choices.seed)
+        except (InputError, OSError) as error:
+            raise pytest.UsageError(f"pplbench: {error}") from None
+        self._cells_elsewhere = len(cells) - len(share.tests)
+        self._keep(items, lambda item: item.nodeid in share.tests if is_cell(item) else share.index == 1)
+
+    def _keep(self, items: list[pytest.Item], wanted: Callable[[pytest.Item], bool]) -> None:
+        self.config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+        items[:] = filter(wanted, items)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -128,9 +161,11 @@ class Suite:
         for item in cells:
             bridge.use_virtual_clock(item)
         bridge.withdraw_xdist_warning(self.config, session.items)
+        if self.is_worker:
+            session.items[:] = _builders_first(session.items)
 
     def pytest_report_collectionfinish(self) -> list[str]:
-        return self.header(self._collected_ppls) if self._order and not self.config.option.collectonly else []
+        return self.header if self._order and not self.config.option.collectonly else []
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
@@ -159,7 +194,9 @@ class Suite:
         cell = (running and running.cell) or naming.declared_cell(item)
         news = {
             "order": self._order.get(item.nodeid, len(self._order)),
-            "ppls": self._collected_ppls,
+            "header": self.header if self.is_worker else None,
+            "missing": self.missing,
+            "shard": self._share and asdict(self._share),
             "identity": cell and schema.identity(cell),
         }
         skipped = call.excinfo is not None and call.excinfo.errisinstance(pytest.skip.Exception)
@@ -180,6 +217,13 @@ class Suite:
                 "reason": "interrupted before it finished",
             }  # until we hear more
         return {**news, "status": "skipped", "reason": "the test did not call ppl_benchmark"}
+
+
+def _builders_first(items: list[pytest.Item]) -> list[pytest.Item]:
+    """A cell that comes right after the one that makes its build would keep its worker waiting."""
+    builds = {item: shards.build_of(naming.declared_cell(item)) for item in filter(is_cell, items)}
+    makers = {build: item for item, build in reversed(builds.items())}
+    return sorted(items, key=lambda item: bool(builds.get(item)) and makers[builds[item]] is not item)
 
 
 def _reason(error: BaseException) -> str:

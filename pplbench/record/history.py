@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -10,19 +11,16 @@ from pplbench.core.comparison import ChainFigures, Measurement, NotCompared, Sto
 from pplbench.core.metric_table import METRICS
 from pplbench.core.software import Package
 from pplbench.record import schema
+from pplbench.record.machines import Machine
 from pplbench.record.schema import Entry
 
-
-def hardware(machine_info: Mapping[str, Any]) -> str:
-    """What decides a core's speed. The host's name and the clock of the moment are left out."""
-    cpu = machine_info.get("cpu") or {}
-    return f"{cpu.get('brand_raw') or machine_info.get('processor')} ({machine_info.get('machine')})"
+UNREADABLE = (KeyError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True)
 class Saved:
     run: str
-    hardware: str
+    machine_info: Mapping[str, Any]
     benchmark: Mapping[str, Any]
 
     @property
@@ -48,7 +46,8 @@ class Saved:
         }
         measurement = Measurement(chains, **_numbers(entry, Measurement, but="chains"))
         metrics = {name: entry[name] for name in METRICS}
-        return Stored(self.run, measurement, software, self.hardware, metrics, self.benchmark["stats"])
+        machine = Machine(**entry["machine"]) if "machine" in entry else Machine.of(self.machine_info)
+        return Stored(self.run, measurement, software, machine.hardware, metrics, self.benchmark["stats"])
 
 
 def _numbers(values: Mapping[str, Any], kind: type, but: str = "") -> dict[str, Any]:
@@ -63,12 +62,34 @@ class History:
         """`runs` has each record with its name, the oldest first."""
         self._by_cell: dict[str, list[Saved]] = {}
         self._latest_run: str | None = None
+        self._runs: list[str] = []
         for run, record in runs:
-            machine = hardware(record.get("machine_info") or {})
+            machine = record.get("machine_info") or {}
+            self._runs.append(run)
             for benchmark in record["benchmarks"]:
                 for entry in schema.entries([benchmark]):
                     self._by_cell.setdefault(entry["cell"], []).insert(0, Saved(run, machine, benchmark))
                     self._latest_run = run
+
+    @property
+    def empty(self) -> bool:
+        return not self._runs
+
+    def essentials(self) -> list[tuple[str, dict[str, Any]]]:
+        """Runs that give the same baselines, less the results that never could be one."""
+        kept: list[tuple[str, dict[str, Any]]] = [(run, {"benchmarks": []}) for run in self._runs[-1:]]
+        for saved in self._by_cell.values():
+            latest: dict[tuple[str, bool | None], Saved] = {}
+            for each in saved:
+                sound = None
+                with suppress(*UNREADABLE):
+                    sound = each.sound
+                latest.setdefault((str(each.entry.get("fingerprint")), sound), each)
+            kept += [
+                (each.run, {"machine_info": each.machine_info, "benchmarks": [each.benchmark]})
+                for each in reversed(latest.values())
+            ]
+        return kept
 
     def baseline(self, entry: Entry) -> Stored | NotCompared:
         """The cell's latest sound result with the same data, program and settings."""
@@ -82,7 +103,7 @@ class History:
                 return NotCompared("not comparable", f"{what} changed since {saved[0].run}")
             if sound := next((each for each in comparable if each.sound), None):
                 return sound.stored()
-        except (KeyError, TypeError, AttributeError) as error:
+        except UNREADABLE as error:
             return NotCompared("no baseline", f"its saved result cannot be read ({error!r})")
         return NotCompared("no baseline", "it failed or regressed in every saved run")
 

@@ -13,6 +13,7 @@ from pplbench.core.comparison import Change, Comparison, NotCompared, Stored
 from pplbench.core.metric_table import COMPARED
 from pplbench.core.verdict import Verdict
 from pplbench.core.version import VERSION
+from pplbench.record.machines import Machine
 from pplbench.record.strict import strict
 
 if TYPE_CHECKING:
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 SCHEMA = 1
 SECTION = "pplbench"  # the top-level key for cells without a timing
 NO_BASELINE = "baseline"  # the one check whose failure says nothing against the cell's own result
+OF_COMPARISON = (NO_BASELINE, "regression", "compare_fail")
+# For cells without a timing, the section's key and their status.
+UNTIMED = {"errors": "error", "unsupported": "unsupported", "slow": "slow", "skipped": "skipped"}
 
 Entry = dict[str, Any]
 
@@ -37,7 +41,7 @@ def fingerprint(result: Result) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def measured(result: Result, thresholds: Mapping[str, float | None]) -> Entry:
+def measured(result: Result, thresholds: Mapping[str, float | None], machine: Machine) -> Entry:
     """A cell's `extra_info`, but for its verdict."""
     fit, split, reference = result.fit, result.split, result.reference
     chains = [
@@ -54,6 +58,7 @@ def measured(result: Result, thresholds: Mapping[str, float | None]) -> Entry:
         "versions": {**fit.versions, "pplbench": VERSION},
         "software": {name: asdict(package) for name, package in fit.software.items()},
         "environment": fit.environment,
+        "machine": asdict(machine),
         "core": fit.core,
         "build": fit.build,
         "thresholds": thresholds,

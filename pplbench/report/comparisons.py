@@ -25,8 +25,7 @@ def summary(cells: Sequence[Fields], gone: Sequence[str], warn_only: bool) -> It
         yield f"{warning}{cell['cell']}: {diagnosis.headline(comparison)}", regressed or not compared
         if compared:
             yield from ((f"  {line}", False) for line in diagnosis.findings(comparison))
-            title = f"{cell['ppl']} against {comparison['baseline']}"
-            shared |= dict.fromkeys(f"{title}: {line}" for line in diagnosis.context(comparison))
+            shared |= dict.fromkeys(diagnosis.shared(cell["ppl"], comparison))
     yield from ((line, False) for line in shared)
     if gone:
         yield f"gone (saved, but not in this run): {', '.join(gone)}", True

@@ -44,6 +44,34 @@ def context(comparison: Fields) -> Iterator[str]:
     yield from comparison["notes"]
 
 
+def shared(ppl: str, comparison: Fields | None) -> tuple[str, ...]:
+    """The context, for a list that has the lines of many cells."""
+    return (
+        tuple(f"{ppl} against {comparison['baseline']}: {line}" for line in context(comparison))
+        if comparison
+        else ()
+    )
+
+
+def moves(comparison: Fields) -> Iterator[str]:
+    for name, change in comparison["changes"].items():
+        if change["verdict"] in ("regressed", "improved"):
+            yield f"{COMPARED[name].label} {size(name, change)} ({interval(name, change)})"
+
+
+def urgency(comparison: Fields | None) -> int:
+    """A sort key that puts regressions first."""
+    return {"regressed": 0, "improved": 1}.get(comparison["verdict"] if comparison else "", 2)
+
+
+def size(name: str, change: Fields) -> str:
+    return _show(name, change["ratio"] if COMPARED[name].ratio else change["difference"])
+
+
+def interval(name: str, change: Fields) -> str:
+    return " to ".join(_show(name, end) for end in change["interval"])
+
+
 def failure(comparison: Fields) -> str:
     held = [
         COMPARED[name].label
@@ -56,10 +84,8 @@ def failure(comparison: Fields) -> str:
 
 
 def _finding(name: str, change: Fields) -> str:
-    low, high = (_show(name, end) for end in change["interval"])
-    value = change["ratio"] if COMPARED[name].ratio else change["difference"]
     tolerance = f"{100 * change['tolerance']:g}%" if COMPARED[name].ratio else f"{change['tolerance']:g}"
-    return f"{change['verdict']}: {_show(name, value)} ({low} to {high}; tolerance {tolerance})"
+    return f"{change['verdict']}: {size(name, change)} ({interval(name, change)}; tolerance {tolerance})"
 
 
 def _missed(name: str, change: Fields) -> str:

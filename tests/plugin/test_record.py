@@ -71,7 +71,7 @@ def test_two_workers_give_the_record_of_a_serial_run(shared, serial, parallel):
             )
             for entry in record["benchmarks"]
         ]
-        return timed, record["pplbench"]
+        return timed, {**record["pplbench"], "commands": None}
 
     [saved] = shared.folder.glob(".benchmarks/*/0002_*.json")
     assert len(serial.record["benchmarks"]) == 6

@@ -1,0 +1,111 @@
+"""The dashboard's speed, its false alerts, and the steps that it finds.
+
+python -m measurements.dashboard speed RECORD
+python -m measurements.dashboard alerts RECORD
+python -m measurements.dashboard jax FOLDER
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from measurements import histories
+from measurements.gate import releases, runs
+from pplbench.record.runs import Brief, Run, read
+from pplbench.report import trends
+
+CELLS, NIGHTS, HISTORIES = 150, 60, 20
+REAL_RUNS = 6  # on each side of JAX's step
+
+
+def build(history: Path, output: Path) -> float:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "pplbench", "report", history, "-o", output], check=True)
+    return time.perf_counter() - started
+
+
+def open_page(page_file: Path) -> float:
+    """Until every figure is drawn."""
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        started = time.perf_counter()
+        page.goto(page_file.as_uri())
+        page.wait_for_function("() => !document.querySelector('figure:not([hidden]) .plot:not(:has(svg))')")
+        return time.perf_counter() - started
+
+
+def speed(record: Path) -> None:
+    for length in (91, 182, 365):
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name, "history")
+            folder.mkdir()
+            for night, each in enumerate(histories.nights(json.loads(record.read_text()), length, CELLS, {})):
+                # Indented, as pytest-benchmark saves it.
+                (folder / f"{night}.json").write_bytes(
+                    msgspec.json.format(json.dumps(each).encode(), indent=4)
+                )
+            size = sum(file.stat().st_size for file in folder.iterdir()) / 2**20
+            seconds, page = build(folder, Path(name)), Path(name, "index.html")
+            opened = f"{page.stat().st_size / 2**20:.1f} MB, open in {open_page(page):.1f} s"
+            print(f"{length} runs ({size:.0f} MB): built in {seconds:.1f} s; {opened}", flush=True)
+
+
+def simulated(real: Run[Brief], seed: int, factor: float, after: int) -> Iterator[Run[Brief]]:
+    """As `histories.nights`, but without the files. Every cell steps, `after` runs before the end."""
+    cells = [cell for cell in real.cells if cell.passed]
+    factors = histories.noise(np.random.default_rng(seed), NIGHTS, CELLS, len(histories.GROUPS))
+    factors[NIGHTS - after :, :, 0] *= factor
+    for night in factors:
+        made = []
+        for number, own in enumerate(night):
+            cell = cells[number % len(cells)]
+            scales = {name: each for group, each in zip(histories.GROUPS, own, strict=True) for name in group}
+            metrics = {name: value and value * scales.get(name, 1) for name, value in cell.metrics.items()}
+            made.append(msgspec.structs.replace(cell, cell=f"{number}/ppl/algorithm", metrics=metrics))
+        yield replace(real, cells=made, untimed=[])
+
+
+def alerts(record: Path) -> None:
+    real = read(record, Brief)
+    flat = [trends.tracks(list(simulated(real, seed, 1, 0))) for seed in range(HISTORIES)]
+    counts = [sum(len({each.run for each in track.alerts}) for track in tracks) for tracks in flat]
+    print(f"alerts on each of {HISTORIES} flat histories: {counts}")
+    for factor, after in ((1.2, 5), (1.1, 5), (1.1, 14)):
+        tracks = [
+            track for seed in range(4) for track in trends.tracks(list(simulated(real, seed, factor, after)))
+        ]
+        offsets = [
+            [each.run - NIGHTS + after for each in track.alerts if each.metric == "run_s"] for track in tracks
+        ]
+        found, exact = (
+            sum(any(abs(each) <= 2 for each in own) for own in offsets),
+            sum(0 in own for own in offsets),
+        )
+        print(f"{factor}× after {after} runs: {found} of {len(tracks)} found, {exact} at the very run")
+
+
+def jax(folder: Path) -> None:
+    cell = runs.cell("numpyro", "eight_schools")
+    for version in (releases.GOOD, releases.BAD):
+        python = runs.numpyro_environment(
+            folder / f"jax-{version}", "numpyro==0.15.3", *releases.jax_at(version)
+        )
+        for night in range(REAL_RUNS):
+            runs.pytest(folder / "nights" / f"{version}-{night}.json", [*cell, python])
+    history = [read(file, Brief) for file in sorted((folder / "nights").glob("*.json"))]
+    for change in trends.tracks(history)[0].changes:
+        print(f"{history[change.run].name}: {change}; {', '.join(change.packages)}")
+
+
+if __name__ == "__main__":
+    {"speed": speed, "alerts": alerts, "jax": jax}[sys.argv[1]](Path(sys.argv[2]).absolute())

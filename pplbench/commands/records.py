@@ -1,0 +1,74 @@
+"""The subcommands that read records. Each imports its own libraries, to keep the others quick."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from pplbench.core.errors import InputError
+from pplbench.record import merging, runs
+from pplbench.report import exports
+
+
+def add(commands: Any) -> None:
+    report = commands.add_parser("report", help="write the HTML report of a run, or a dashboard of many")
+    report.add_argument("records", nargs="+", type=Path, metavar="RECORD", help="a folder gives a dashboard")
+    report.add_argument("-o", "--output", type=Path, default="pplbench-report", metavar="DIR")
+    report.add_argument("--history", action="store_true", help="make a dashboard of these files")
+    report.add_argument("--figures", action="append", choices=("svg", "png"), help="also save each figure")
+    report.set_defaults(run=_report)
+
+    export = commands.add_parser("export", help="write a run for a pull request, a spreadsheet or a service")
+    export.add_argument("record", type=Path, metavar="RECORD")
+    export.add_argument("--format", choices=exports.FORMATS, default="markdown")
+    export.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+    export.set_defaults(run=_export)
+
+    merge = commands.add_parser("merge", help="make one record of a run's shards")
+    merge.add_argument("shards", nargs="+", type=Path, metavar="RECORD")
+    merge.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
+    merge.set_defaults(run=_merge)
+
+
+def _report(options: argparse.Namespace) -> int:
+    from pplbench.workflow import reports
+
+    if not (options.history or any(path.is_dir() for path in options.records)):
+        for path in reports.of_run(options.records, options.output, options.figures or ()):
+            print(f"wrote {path}")
+        return 0
+    if options.figures:
+        raise InputError("--figures is for one run; save a dashboard's figures from its page")
+    page, left_out = reports.of_history(options.records, options.output)
+    for reason in left_out:
+        print(f"pplbench: left out: {reason}", file=sys.stderr)
+    print(f"wrote {page}")
+    return int(bool(left_out))
+
+
+def _export(options: argparse.Namespace) -> int:
+    _put(
+        exports.FORMATS[options.format](runs.read(options.record, runs.Whole)),
+        options.output,
+        [options.record],
+    )
+    return 0
+
+
+def _merge(options: argparse.Namespace) -> int:
+    _put(json.dumps(merging.merge(options.shards), indent=4) + "\n", options.output, options.shards)
+    return 0
+
+
+def _put(text: str, output: Path | None, inputs: list[Path]) -> None:
+    from pplbench.workflow import reports
+
+    if output is None:
+        sys.stdout.buffer.write(text.encode())
+    elif output.exists() and any(map(output.samefile, inputs)):
+        raise InputError(f"{output} is also an input, and would be lost; choose another --output")
+    else:
+        print(f"wrote {reports.write(output, text)}")

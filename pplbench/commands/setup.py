@@ -1,0 +1,138 @@
+"""The subcommands that set up and check the suite."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pplbench import models, ppls
+from pplbench.core.errors import PplbenchError
+from pplbench.runner import discovery, managed
+from pplbench.workflow import scaffold
+
+VERIFY_TIMEOUT_S = 900
+
+
+def add(commands: Any) -> None:
+    loading = argparse.ArgumentParser(add_help=False)
+    loading.add_argument(
+        "--load", type=Path, action="append", default=[], metavar="FILE", help="a conftest.py with extensions"
+    )
+
+    install = commands.add_parser(
+        "install", parents=[loading], help="make a managed environment for each PPL"
+    )
+    install.add_argument("ppls", nargs="*", metavar="PPL", help=f"default: {' '.join(_usual_ppls())}")
+    install.add_argument("--upgrade", action="store_true", help="take the newest releases, not the pins")
+    install.set_defaults(run=_install)
+
+    listing = commands.add_parser("list", parents=[loading], help="show models, PPLs and what is missing")
+    listing.set_defaults(run=_list)
+
+    verify = commands.add_parser(
+        "verify", parents=[loading], help="check that each PPL's programs are the models"
+    )
+    verify.add_argument(
+        "--ppl", metavar="NAME[,NAME]", help="fail if one is missing (default: those installed)"
+    )
+    verify.add_argument("--ppl-model", metavar="NAME[,NAME]", help="default: all")
+    verify.add_argument(
+        "--ppl-python", metavar="PPL=PATH", action="append", default=[], help="use this interpreter"
+    )
+    verify.add_argument("--ppl-julia", metavar="PATH", help="run Turing in this Julia")
+    verify.add_argument("--ppl-julia-project", metavar="DIR", help="run Turing from this project")
+    verify.set_defaults(run=_verify)
+
+    init = commands.add_parser("init", help="put the benchmark suite into a folder")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    init.set_defaults(run=_init)
+
+
+def _usual_ppls() -> list[str]:
+    return [name for name, ppl in ppls.REGISTRY.items() if not ppl.optional]
+
+
+def _say(ppl: str, message: str) -> None:
+    print(f"{ppl}: {message}", flush=True)
+
+
+def _install(options: argparse.Namespace) -> int:
+    from pplbench.runner.install import install
+
+    names = [name for entry in options.ppls for name in entry.split(",")] or _usual_ppls()
+    failed = []
+    for ppl in [ppls.get(name) for name in names]:
+        started = time.monotonic()
+        try:
+            interpreter = install(ppl, options.upgrade, partial(_say, ppl.name))
+        except PplbenchError as error:
+            print(f"{ppl.name}: {error}", file=sys.stderr)
+            failed.append(ppl.name)
+            continue
+        _say(ppl.name, f"ready in {time.monotonic() - started:.0f} s: {interpreter.summary()}")
+        if (used := discovery.find(ppl)) and used.source != "managed":
+            _say(ppl.name, f"runs will prefer the copy in {used.place}")
+    if failed:
+        raise PplbenchError(f"could not install {', '.join(failed)}")
+    return 0
+
+
+def _list(_options: argparse.Namespace) -> int:
+    print("Models")
+    for name in models.names():
+        model = models.get(name)
+        arguments = {**model.design, **model.priors}
+        print(f"  {name}({', '.join(f'{key}={spec.default:g}' for key, spec in arguments.items())})")
+    print(f"\nPPLs (managed environments are in {managed.home()})")
+    for name, ppl in ppls.REGISTRY.items():
+        interpreter = discovery.find(ppl)
+        print(f"  {name}: {interpreter.summary() if interpreter else discovery.missing(name)}")
+        print(f"    algorithms: {', '.join(ppl.offered)}")
+        for algorithm in ppl.lacking:
+            print(f"    no {algorithm}: {ppl.why_not_offered(algorithm)}")
+        for program in ppl.more_programs:
+            print(f"    {program.name or 'program'} for {program.model}: {program.file}")
+    return 0
+
+
+def _verify(options: argparse.Namespace) -> int:
+    from pplbench.runner.fitting import Conditions
+    from pplbench.workflow import verify
+
+    chosen = [ppls.get(name) for name in (options.ppl.split(",") if options.ppl else ppls.REGISTRY)]
+    names = [
+        models.get(name).name
+        for name in (options.ppl_model.split(",") if options.ppl_model else models.names())
+    ]
+    given = discovery.Given.read(options, Path.cwd())
+    passed = failed = 0
+    with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
+        conditions = Conditions(Path(folder), VERIFY_TIMEOUT_S, keep_builds=True)
+        for ppl in chosen:
+            if (interpreter := discovery.find(ppl, given)) is None:
+                print(discovery.missing(ppl.name))
+                failed += bool(options.ppl)
+                continue
+            _say(ppl.name, interpreter.summary())
+            for model, program in [(name, each) for name in names for each in (None, *ppl.variants(name))]:
+                title = f"  {model} ({program})" if program else f"  {model}"
+                if not ppl.program(model, program).file.is_file():
+                    _say(title, "no program")
+                    continue
+                problem = verify.mismatch(interpreter, model, conditions, program)
+                _say(title, f"FAILED: {problem}" if problem else "same model")
+                passed, failed = passed + (not problem), failed + bool(problem)
+    print(f"{passed} verified, {failed} failed")
+    return int(failed > 0 or passed == 0)
+
+
+def _init(options: argparse.Namespace) -> int:
+    for path in scaffold.copy_suite(options.folder):
+        print(f"wrote {path}")
+    print("Next, in that folder: pplbench install numpyro && pytest benchmarks/ --ppl numpyro")
+    return 0

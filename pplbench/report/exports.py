@@ -1,0 +1,104 @@
+"""A run in the formats of other tools."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from pplbench.core.metric_table import METRICS, Metric
+from pplbench.record.runs import Run, Whole
+from pplbench.report import markdown
+
+COSTS = ("compile_s", "run_s", "s_per_gradient", "peak_rss_mb", "ess_per_s", "ess_per_gradient")
+QUALITY = ("pll", "pll_per_point", "accuracy_sds", "rhat_max", "ess_bulk_min", "ess_tail_min", "divergences")
+FORMULA_STARTS = ("=", "+", "-", "@")
+PERPLEXITY = Metric("perplexity", "exp(-PLL per point)", "lower", ".4g")
+
+
+class Measure(NamedTuple):
+    name: str
+    metric: Metric
+    value: float
+    error: float | None
+
+
+def table(run: Run[Whole]) -> str:
+    custom = list(dict.fromkeys(name for cell in run.cells for name in cell.custom))
+    about = ["cell", "instance", "ppl", "algorithm", "tier", "status", "reason"]
+    errors = {
+        f"{name}_se": name for name in METRICS if any(name in cell.standard_errors for cell in run.cells)
+    }
+    rows: list[list[Any]] = [[*about, *METRICS, *errors, *custom, "comparison", "hardware"]]
+    for cell in run.cells:
+        numbers = [
+            *cell.metrics.values(),
+            *map(cell.standard_errors.get, errors.values()),
+            *map(cell.custom.get, custom),
+        ]
+        name = [cell.cell, cell.instance_name, cell.label, cell.algorithm, run.tier]
+        comparison = cell.comparison and cell.comparison["verdict"]
+        rows.append([*name, cell.verdict, cell.reason, *numbers, comparison, cell.hardware])
+    for each in run.untimed:
+        row = [each.cell, each.instance_name, each.label, each.algorithm, run.tier, each.status, each.reason]
+        rows.append(row + [None] * (len(rows[0]) - len(row)))
+    output = io.StringIO()
+    csv.writer(output).writerows([map(_inert, row) for row in rows])
+    return output.getvalue()
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS) else value
+
+
+def _measures(cell: Whole) -> Iterator[Measure]:
+    """These tools cannot mark a result as wrong, so a wrong one has no speed in them."""
+    for name in (*(COSTS if cell.sound else ()), *QUALITY):
+        if (value := cell.metrics[name]) is not None:
+            yield Measure(name, METRICS[name], value, cell.standard_errors.get(name))
+
+
+def bencher(run: Run[Whole]) -> str:
+    def entry(measure: Measure) -> dict[str, float]:
+        value, error = measure.value, measure.error
+        return {
+            "value": value,
+            **({"lower_value": value - error, "upper_value": value + error} if error else {}),
+        }
+
+    results = {each.cell: {"passed": {"value": 0.0}} for each in run.untimed if each.status == "error"}
+    for cell in run.cells:
+        results[cell.cell] = {"passed": {"value": float(cell.passed)}}
+        results[cell.cell] |= {measure.name: entry(measure) for measure in _measures(cell)}
+    return json.dumps(results, indent=2) + "\n"
+
+
+def github(run: Run[Whole], better: str) -> str:
+    """Its alerts are ratios, which need positive values. So PLL goes as perplexity, and zeros stay out."""
+    entries = []
+    for cell in run.cells:
+        for name, metric, value, error in _measures(cell):
+            if name == "pll_per_point" and abs(value) < math.log(1e300):
+                name, metric, value = "perplexity", PERPLEXITY, math.exp(-value)
+                error = error and error * value
+            if metric.better == better and value > 0 and metric.unit != "nats":
+                spread = {"range": f"± {error:.3g}"} if error else {}
+                about = {"name": f"{cell.cell} {name}", "unit": metric.unit or metric.label}
+                entries.append(
+                    {**about, "value": value, **spread, "extra": f"{cell.verdict}, on {cell.hardware}"}
+                )
+    return json.dumps(entries, indent=2) + "\n"
+
+
+FORMATS: dict[str, Callable[[Run[Whole]], str]] = {
+    "markdown": markdown.summary,
+    "csv": table,
+    "bencher": bencher,
+    "github-smaller": partial(github, better="lower"),
+    "github-bigger": partial(github, better="higher"),
+}

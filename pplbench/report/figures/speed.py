@@ -1,0 +1,140 @@
+"""Time: for a fit, against accuracy, across models, and against a problem's size."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pplbench.record.runs import Whole
+from pplbench.report import ranking, style
+from pplbench.report.figures import parts
+from pplbench.report.figures.parts import Figure, Spec
+from pplbench.report.panels import Panel
+
+HOLLOW = "A hollow mark is a cell that failed."
+ACROSS = ("run_s", "s_per_gradient", "ess_per_s", "compile_s")
+
+
+def of_instance(cells: Sequence[Whole]) -> Iterator[Figure]:
+    yield from _fits(cells)
+    yield from _accuracy(cells)
+
+
+def of_run(panels: Sequence[Panel]) -> Iterator[Figure]:
+    yield from _across_models(panels)
+    yield from _scaling([cell for panel in panels for cell in panel.cells])
+
+
+def _fits(cells: Sequence[Whole]) -> Iterator[Figure]:
+    rows: list[Spec] = []
+    for cell in cells:
+        if later := ranking.time_of(cell, compiling=False):
+            first = ranking.time_of(cell, compiling=True)
+            rows.append(
+                {**parts.row(cell), "later fits": later.seconds, "first fit": first and first.seconds}
+            )
+    if not rows:
+        return
+    order = parts.unique(sorted(rows, key=lambda row: row["later fits"]), "cell")
+    x, y = parts.logarithmic("later fits", "seconds"), parts.names("cell", order)
+    tooltip = parts.tooltip("cell", "verdict", numbers=("later fits", "first fit"))
+    compiled = {"transform": [{"filter": "isValid(datum['first fit'])"}]}
+    shared = {"y": y, "color": parts.by_ppl(rows, legend=False), "tooltip": tooltip}
+    layers = [
+        {**compiled, "mark": "rule", "encoding": {**shared, "x": x, "x2": {"field": "first fit"}}},
+        {
+            **compiled,
+            "mark": {"type": "tick", "thickness": 2, "size": 10, "opacity": 1},
+            "encoding": {**shared, "x": {**x, "field": "first fit"}},
+        },
+        parts.points(rows, legend=False, x=x, y=y, tooltip=tooltip),
+    ]
+    caption = f"A mark is a fit after compiling, and its whisker ends at the first fit. {HOLLOW}"
+    yield Figure(
+        "time", "Time for a fit", caption, parts.chart(rows, layers, parts.height_of(len(order), False))
+    )
+
+
+def _accuracy(cells: Sequence[Whole]) -> Iterator[Figure]:
+    rows = [
+        {**parts.row(cell), "seconds": time.seconds, "error": cell.metrics["accuracy_sds"]}
+        for cell in cells
+        if cell.metrics["accuracy_sds"] and (time := ranking.time_of(cell, compiling=False))
+    ]
+    if rows:
+        marks = parts.points(
+            rows,
+            x=parts.logarithmic("seconds", "seconds for a fit, after compiling"),
+            y=parts.logarithmic("error", style.title("accuracy_sds")),
+            tooltip=parts.tooltip("cell", "verdict", numbers=("seconds", "error")),
+        )
+        caption = f"The error is that of the worst parameter, so the lower left is best. {HOLLOW}"
+        yield Figure("accuracy", "Accuracy against time", caption, parts.chart(rows, [marks]))
+
+
+def _metric_rows(cell: Whole) -> Iterator[Spec]:
+    for name in ACROSS:
+        if cell.metrics[name]:
+            yield {**parts.row(cell), "metric": style.title(name), "value": cell.metrics[name]}
+
+
+def _by_method_and_metric(rows: Sequence[Spec]) -> Spec:
+    methods = sorted(parts.unique(rows, "method"), key=lambda name: name != "nuts")
+    return {
+        "params": [
+            parts.choice("method", "Algorithm", methods),
+            parts.choice("metric", "Metric", parts.unique(rows, "metric")),
+        ],
+        "transform": [{"filter": "datum.method === method && datum.metric === metric"}],
+        "title": {"text": {"expr": "method + ': ' + metric"}},
+    }
+
+
+def _marks(rows: Sequence[Spec], **encoding: Any) -> Spec:
+    return parts.points(rows, shape=parts.by_method(rows, parts.SHAPES, legend=False), **encoding)
+
+
+def _across_models(panels: Sequence[Panel]) -> Iterator[Figure]:
+    rows = [
+        {**row, "instance": panel.title}
+        for panel in panels
+        for cell in panel.cells
+        for row in _metric_rows(cell)
+    ]
+    if len(order := parts.unique(rows, "instance")) > 1:
+        marks = _marks(
+            rows,
+            x=parts.logarithmic("value", None),
+            y=parts.names("instance", order),
+            yOffset={"field": "PPL", "type": "nominal", "scale": {"paddingOuter": 2}},
+            tooltip=parts.tooltip("instance", "cell", "verdict", "metric", numbers=("value",)),
+        )
+        spec = parts.chart(rows, [marks], parts.height_of(2 * len(order)), **_by_method_and_metric(rows))
+        yield Figure("models", "Each algorithm across models", f"Run time is that of a chain. {HOLLOW}", spec)
+
+
+def _scaling(cells: Sequence[Whole]) -> Iterator[Figure]:
+    families: dict[str, list[Whole]] = {}
+    for cell in cells:
+        if "n" in (arguments := cell.instance.arguments):
+            rest = {name: value for name, value in arguments.items() if name != "n"}
+            families.setdefault(json.dumps([cell.model, cell.tier, rest], sort_keys=True), []).append(cell)
+    for family in families.values():
+        rows = [
+            {**row, "n": cell.instance.arguments["n"], "line": f"{cell.label} {cell.hardware}"}
+            for cell in family
+            if len({other.instance.arguments["n"] for other in family if other.algorithm == cell.algorithm})
+            > 1
+            for row in _metric_rows(cell)
+        ]
+        if rows:
+            place = {
+                "x": parts.logarithmic("n", "n, training and test rows"),
+                "y": parts.logarithmic("value", None),
+            }
+            lines = {**place, "color": parts.by_ppl(rows), "detail": {"field": "line"}}
+            tooltip = parts.tooltip("cell", "verdict", "metric", numbers=("n", "value"))
+            layers = [{"mark": "line", "encoding": lines}, _marks(rows, **place, tooltip=tooltip)]
+            spec, model = parts.chart(rows, layers, **_by_method_and_metric(rows)), family[0].model
+            yield Figure(f"size-{model}", f"Time against size: {model}", f"Only n differs. {HOLLOW}", spec)

@@ -1,0 +1,79 @@
+"""The report of one run."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from pplbench.record.runs import Run, Whole
+from pplbench.report import diagnosis, html, ranking
+from pplbench.report.figures import changes, posterior, predictive, speed
+from pplbench.report.figures.parts import Figure
+from pplbench.report.panels import Panel, panels
+
+COLUMNS = (
+    "compile_s",
+    "run_s",
+    "ess_per_s",
+    "s_per_gradient",
+    "rhat_max",
+    "pll",
+    "accuracy_sds",
+    "peak_rss_mb",
+)
+
+
+class Report:
+    def __init__(self, runs: Sequence[Run[Whole]]) -> None:
+        self.runs, self.panels = runs, panels(runs)
+        self.cells = [cell for panel in self.panels for cell in panel.cells]
+        self.compared = sorted((cell for cell in self.cells if cell.comparison), key=_urgency)
+        self.by_panel = [list(_figures(panel)) for panel in self.panels]
+        self.overall = list(speed.of_run(self.panels))
+        self.of_changes = list(changes.figures(self.compared))
+
+    def figures(self) -> Iterator[tuple[str, Figure]]:
+        """Each with a name for its file."""
+        for panel, figures in zip(self.panels, self.by_panel, strict=True):
+            yield from ((f"{panel.title}-{figure.name}", figure) for figure in figures)
+        yield from ((figure.name, figure) for figure in (*self.overall, *self.of_changes))
+
+    def page(self) -> str:
+        statuses = [cell.status for panel in self.panels for cell in panel.untimed]
+        return html.render(
+            "one_run.html",
+            report=self,
+            columns=COLUMNS,
+            answers=[ranking.answers(panel.cells) for panel in self.panels],
+            counts=Counter([*(cell.verdict for cell in self.cells), *statuses]),
+            machines=Counter(cell.machine for cell in self.cells),
+            hardware={cell.hardware for cell in self.cells},
+            versions=dict.fromkeys((cell.ppl, _versions(cell)) for cell in self.cells),
+            context=dict.fromkeys(diagnosis.shared(cell.ppl, cell.comparison) for cell in self.compared),
+            settings=[_settings(panel) for panel in self.panels],
+            superseded=sum(len(run.cells) for run in self.runs) - len(self.cells),
+        )
+
+
+def _urgency(cell: Whole) -> int:
+    return diagnosis.urgency(cell.comparison)
+
+
+def _figures(panel: Panel) -> Iterator[Figure]:
+    yield from speed.of_instance(panel.cells)
+    yield from predictive.figures(panel.cells)
+    yield from posterior.figures(panel.cells)
+
+
+def _versions(cell: Whole) -> str:
+    packages = {**cell.versions, **{name: str(each) for name, each in cell.software.items() if each.commit}}
+    return ", ".join(f"{name} {version}" for name, version in packages.items())
+
+
+def _settings(panel: Panel) -> dict[tuple[str, str], list[str]]:
+    """The PPLs that had each algorithm and settings."""
+    users: dict[tuple[str, str], list[str]] = {}
+    for cell in panel.cells:
+        text = ", ".join(f"{name}={value}" for name, value in cell.settings.items())
+        users.setdefault((cell.algorithm, text), []).append(cell.label)
+    return dict(sorted(users.items()))

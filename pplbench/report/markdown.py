@@ -1,0 +1,90 @@
+"""A short summary of a run, for a pull request or a job's page."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from pplbench.record.runs import Run, Whole
+from pplbench.report import diagnosis, style
+
+COLUMNS = ("compile_s", "run_s", "ess_per_s", "rhat_max", "pll", "accuracy_sds")
+MOST_ITEMS = 20
+MOST_CHARACTERS = 300
+
+
+def summary(run: Run[Whole]) -> str:
+    counts = Counter([*(cell.verdict for cell in run.cells), *(cell.status for cell in run.untimed)])
+    moved = {
+        way: [cell for cell in run.cells if _direction(cell) == way] for way in ("regressed", "improved")
+    }
+    failed = [
+        (cell.cell, cell.reason)
+        for cell in run.cells
+        if cell.verdict == "failed" and not _only_regressed(cell)
+    ]
+    failed += [(cell.cell, cell.reason) for cell in run.untimed if cell.status == "error"]
+    uncompared = [cell for cell in run.cells if cell.comparison and cell.comparison["method"] is None]
+    context = dict.fromkeys(
+        line for cell in run.cells for line in diagnosis.shared(cell.ppl, cell.comparison)
+    )
+    lines = [
+        f"### pplbench: {', '.join(f'{count} {status}' for status, count in counts.items())}",
+        *_section("Regressed", map(_movement, moved["regressed"])),
+        *_section("Failed", (f"{_text(cell)}: {_text(reason)}" for cell, reason in failed)),
+        *_section("Improved", map(_movement, moved["improved"])),
+        *_section("Not compared", (f"{_text(cell.cell)}: {_text(_why(cell))}" for cell in uncompared)),
+        *_section("Gone", map(_text, run.gone)),
+        *_section("Baselines", map(_text, context)),
+        *_table(run.cells),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _text(text: str) -> str:
+    """A code span, since GitHub finds links, mentions and emoji even in escaped text."""
+    text = " ".join(text.split())
+    text = text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text or not text else f"{fence}{text}{fence}"
+
+
+def _direction(cell: Whole) -> str | None:
+    return cell.comparison["verdict"] if cell.comparison else None
+
+
+def _why(cell: Whole) -> str:
+    return str((cell.comparison or {})["reason"])
+
+
+def _only_regressed(cell: Whole) -> bool:
+    return all(failure.check == "regression" for failure in cell.failures)
+
+
+def _movement(cell: Whole) -> str:
+    assert cell.comparison is not None
+    accepted = " (accepted)" * cell.comparison["accepted"]
+    return f"{_text(cell.cell)}{accepted}: {'; '.join(diagnosis.moves(cell.comparison))}"
+
+
+def _section(title: str, items: Iterable[str]) -> Iterator[str]:
+    if listed := list(items):
+        yield from ("", f"**{title}**", "", *(f"- {item}" for item in listed[:MOST_ITEMS]))
+        if len(listed) > MOST_ITEMS:
+            yield f"- and {len(listed) - MOST_ITEMS} more"
+
+
+def _table(cells: Sequence[Whole]) -> Iterator[str]:
+    if not cells:
+        return
+    titles = [style.title(name).removesuffix(" (s)") for name in COLUMNS]
+    yield from ("", "<details><summary>All timed cells</summary>", "")
+    yield f"| cell | {' | '.join(titles)} | verdict |"
+    yield f"|---|{'--:|' * len(COLUMNS)}---|"
+    for cell in sorted(cells, key=lambda cell: diagnosis.urgency(cell.comparison)):
+        name = _text(cell.cell).replace("|", r"\|")
+        verdict = ", ".join(filter(None, (cell.verdict, _direction(cell))))
+        figures = [style.show(each, cell.metrics[each]) for each in COLUMNS]
+        yield f"| {name} | {' | '.join(figures)} | {verdict} |"
+    yield from ("", "</details>")

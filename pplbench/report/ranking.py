@@ -1,0 +1,76 @@
+"""Which PPL and algorithm gives a correct posterior soonest."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pplbench.record.runs import Whole
+
+MACHINE_NOISE = 0.07  # the relative sd of one time on a quiet shared machine, which chains cannot show
+TIE_SDS = 2.0
+
+
+@dataclass(frozen=True)
+class Time:
+    cell: Whole
+    seconds: float
+    relative_error: float
+
+    def ties(self, other: Time) -> bool:
+        noise = math.hypot(self.relative_error, other.relative_error)
+        return abs(math.log(self.seconds / other.seconds)) <= TIE_SDS * noise
+
+
+@dataclass(frozen=True)
+class Ranking:
+    first: list[Time]  # the fastest, down to the slowest that ties with it
+    next: Time | None
+
+    @classmethod
+    def of(cls, times: Iterable[Time | None]) -> Ranking:
+        ordered = sorted(filter(None, times), key=lambda time: time.seconds)
+        tied = max((place for place, time in enumerate(ordered, 1) if time.ties(ordered[0])), default=0)
+        return cls(ordered[:tied], next(iter(ordered[tied:]), None))
+
+
+@dataclass(frozen=True)
+class Answer:
+    hardware: str
+    one_fit: Ranking
+    many_fits: Ranking
+    approximate: Ranking
+    uncompiled: list[Whole]  # their builds were kept, so their first fit has no time
+
+
+def time_of(cell: Whole, compiling: bool) -> Time | None:
+    """A fit is all the chains, one after another. Each chain of ADVI is a fit by itself."""
+    compile_s = cell.metrics["compile_s"] if compiling else 0.0
+    if compile_s is None or not cell.metrics["run_s"]:
+        return None
+    chains = 1 if cell.variational else len(cell.chains)
+    seconds = compile_s + chains * cell.metrics["run_s"]
+    error = chains * (cell.standard_errors.get("run_s") or 0) / seconds
+    return Time(cell, seconds, math.hypot(error, MACHINE_NOISE))
+
+
+def answers(cells: Sequence[Whole]) -> list[Answer]:
+    """Of one instance's cells. Times from different hardware are not ranked against each other."""
+    by_hardware: dict[str, list[Whole]] = {}
+    for cell in cells:
+        if cell.passed:
+            by_hardware.setdefault(cell.hardware, []).append(cell)
+    return [_answer(hardware, passed) for hardware, passed in by_hardware.items()]
+
+
+def _answer(hardware: str, passed: Sequence[Whole]) -> Answer:
+    # ADVI passes on its predictions alone, which does not make its posterior correct.
+    exact = [cell for cell in passed if not cell.variational]
+    return Answer(
+        hardware,
+        one_fit=Ranking.of(time_of(cell, compiling=True) for cell in exact),
+        many_fits=Ranking.of(time_of(cell, compiling=False) for cell in exact),
+        approximate=Ranking.of(time_of(cell, compiling=False) for cell in passed if cell.variational),
+        uncompiled=[cell for cell in exact if cell.metrics["compile_s"] is None],
+    )

@@ -1,0 +1,51 @@
+"""What is the same in every page and figure."""
+
+from __future__ import annotations
+
+import zlib
+
+from pplbench.core.metric_table import METRICS
+
+# Okabe and Ito's colours, and for other PPLs Paul Tol's: both sets stay apart for colour-blind readers.
+COLOURS = {
+    "stan": "#D55E00",
+    "pystan": "#E69F00",
+    "pyro": "#CC79A7",
+    "numpyro": "#0072B2",
+    "tfp": "#009E73",
+    "turing": "#56B4E9",
+    "pymc": "#222222",
+}
+OTHER_COLOURS = ("#882255", "#999933", "#332288", "#44AA99")
+
+
+def colour(label: str) -> str:
+    ppl = label.partition(".")[0]
+    return COLOURS.get(ppl) or OTHER_COLOURS[zlib.crc32(ppl.encode()) % len(OTHER_COLOURS)]
+
+
+def figure(value: float) -> str:
+    """Three significant digits, which is more than a time has."""
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
+
+
+def seconds(value: float) -> str:
+    for unit, size in (("s", 1.0), ("ms", 1e-3)):
+        if value >= size:
+            return f"{figure(value / size)} {unit}"
+    return f"{figure(value * 1e6)} µs"
+
+
+def show(name: str, value: float | None) -> str:
+    """A metric's value, with its unit if that is seconds."""
+    if value is None:
+        return "-"
+    metric = METRICS[name]
+    return (
+        seconds(value) if metric.unit == "s" else figure(value) if name == "ess_per_s" else metric.show(value)
+    )
+
+
+def title(name: str) -> str:
+    metric = METRICS[name]
+    return f"{metric.label} ({metric.unit})" if metric.unit not in ("", "1/s") else metric.label

@@ -1,0 +1,61 @@
+"""From record files to pages and figures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from pplbench.core.errors import InputError
+from pplbench.record import runs
+from pplbench.record.runs import Brief, ForeignRecordError, Whole
+from pplbench.report import images
+from pplbench.report.html import one_run
+
+PAGE = "index.html"
+
+
+def of_record(record: str, folder: Path) -> Path:
+    [page] = of_run([write(folder / "record.json", record)], folder)
+    return page
+
+
+def of_run(paths: Sequence[Path], folder: Path, image_kinds: Sequence[str] = ()) -> Iterator[Path]:
+    """Gives each file as it is written."""
+    report = one_run.Report([runs.read(path, Whole) for path in dict.fromkeys(paths)])
+    yield write(folder / PAGE, report.page())
+    for kind in image_kinds:
+        yield from images.save(report.figures(), folder / "figures", kind)
+
+
+def of_history(paths: Sequence[Path], folder: Path) -> tuple[Path, list[str]]:
+    """The page, and why any file was left out of it: one bad night must not cost the rest."""
+    if find_spec("ruptures") is None:
+        raise InputError("a dashboard needs the package ruptures, which runs on Python 3.13 or earlier")
+    from pplbench.report.html import dashboard  # SciPy and ruptures take a second to import
+
+    files = [file for path in paths for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])]
+    read, left_out, seen = [], [], set()
+    for file in files:
+        try:
+            run = runs.read(file, Brief)
+        except ForeignRecordError:
+            continue
+        except InputError as error:
+            left_out.append(str(error).replace(str(file), file.name))
+            continue
+        if (identity := (run.when, *run.commands)) not in seen:  # a copy would count as another night
+            seen.add(identity)
+            read.append(run)
+    if not read:
+        places = ", ".join(map(str, paths))
+        raise InputError(
+            "\n".join([f"no record of pplbench in {places}; see --benchmark-autosave", *left_out])
+        )
+    return write(folder / PAGE, dashboard.page(read, left_out)), left_out
+
+
+def write(path: Path, text: str) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8", newline="")
+    return path

@@ -1,0 +1,62 @@
+"""Which of several machines runs which test. Each works out the same plan, with no word from the others."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+
+from pplbench import ppls
+from pplbench.core.cell import Cell
+from pplbench.core.errors import InputError
+from pplbench.record import durations
+from pplbench.record.merging import Share
+from pplbench.workflow import tasks
+
+
+def parse(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise InputError(f"--ppl-shard takes I/N, with I from 1 to N, not {text!r}")
+    return int(index), int(count)
+
+
+def share(
+    cells: Mapping[str, Cell | None], seconds: Mapping[str, float], index: int, count: int, seed: int
+) -> Share:
+    """`cells` has the selected tests in order, each with its cell where that is known beforehand."""
+    owner = assign(cells, seconds, count)
+    plan = hashlib.sha256(json.dumps(owner, sort_keys=True).encode()).hexdigest()[:16]
+    own = {test: place for place, test in enumerate(cells) if owner[test] == index}
+    return Share(index, count, seed, plan, own)
+
+
+def build_of(cell: Cell | None) -> str | None:
+    """A name for the build that the cell shares with others, if it needs one."""
+    needs_one = cell and ppls.get(cell.ppl).needs_build and not tasks.unsupported(cell)
+    return f"{cell.model}/{cell.label}" if cell and needs_one else None
+
+
+def assign(cells: Mapping[str, Cell | None], seconds: Mapping[str, float], count: int) -> dict[str, int]:
+    """The longest batch goes first, to the shard with the least to do."""
+    batches: dict[str, list[str]] = {}
+    for test, cell in cells.items():
+        batches.setdefault(build_of(cell) or test, []).append(test)
+
+    def length(batch: list[str]) -> float:
+        timed = [cell for cell in map(cells.get, batch) if not (cell and tasks.unsupported(cell))]
+        return sum(durations.estimate(cell.name if cell else "", seconds) for cell in timed)
+
+    def optional(batch: list[str]) -> bool:
+        return any(cell and ppls.get(cell.ppl).optional for cell in map(cells.get, batch))
+
+    if (busy := sum(length(batch) > 0 for batch in batches.values())) < count:
+        raise InputError(f"--ppl-shard: the selected cells can fill {busy} shards, not {count}")
+    loads = [0.0] * count
+    owner: dict[str, int] = {}
+    # Optional PPLs come last, so that the shards are even whether or not they are installed.
+    for batch in sorted(batches.values(), key=lambda batch: (optional(batch), -length(batch), min(batch))):
+        least = loads.index(min(loads))
+        loads[least] += length(batch)
+        owner |= dict.fromkeys(batch, least + 1)
+    return owner

@@ -1,0 +1,101 @@
+"""xdist workers behind loopback sockets, each with its own folder, checkout of the PPL and hardware."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.faulty.toy import Toy
+from tests.project import ROOT, alive, wait_until
+
+SERVE = """
+import execnet
+from execnet.script import socketserver
+
+socketserver.execmodel = execnet.gateway_base.get_execmodel("thread")
+listener = socketserver.bind_and_listen("127.0.0.1:0", socketserver.execmodel)
+print("port", listener.getsockname()[1], flush=True)
+socketserver.startserver(listener, loop=True)
+"""
+HARDWARE = """
+def pytest_benchmark_update_machine_info(machine_info):
+    machine_info["node"] = {!r}
+"""
+MORE_CELLS = """
+for name in ("second", "third"):
+    CASES[f"gp_regression.{name}"] = Case(lambda model: model.published(), quick=NUTS)
+"""
+NO_PATH = ("-o", "testpaths=benchmarks")
+
+
+class Worker:
+    def __init__(self, project, name, faults, **constants):
+        self.project = project
+        project.write("conftest.py", HARDWARE.format(name))
+        project.write("fixtures/instances.py", MORE_CELLS)
+        toy = Toy(project.folder / "checkout")
+        toy.edit(**constants)
+        path = os.pathsep.join([str(ROOT), str(toy.folder)])
+        variables = project.variables(faults, PYTHONPATH=path, TMPDIR=str(project.folder))
+        with (project.folder / "log").open("w") as log:
+            command = [sys.executable, "-c", SERVE]
+            self.process = subprocess.Popen(
+                command, cwd=project.folder, env=variables, stdout=log, stderr=log
+            )
+        wait_until(lambda: "port" in project.notes("log"))
+        port = project.notes("log")[project.notes("log").index("port") + 1]
+        self.option = f"--tx=socket=127.0.0.1:{port}//chdir={project.folder}"
+
+
+@pytest.fixture
+def crew(new_project):
+    workers = []
+
+    def start(faults, **constants):
+        workers.extend(Worker(new_project(), name, faults, **constants) for name in ("north", "south"))
+        return workers, ["--dist=load", *NO_PATH, *(worker.option for worker in workers)]
+
+    yield start
+    for worker in workers:
+        worker.process.kill()
+        worker.process.wait()
+
+
+def test_two_remote_workers_give_one_record_and_honour_the_baseline(project, toy_options, crew):
+    project.write("fixtures/instances.py", MORE_CELLS)
+    base = project.run("benchmarks", "--ppl-algorithm=nuts", "--benchmark-save=base", **toy_options)
+    _, options = crew("toy", CPU_S=0.4)
+    comparing = ["--ppl=toy", "--ppl-algorithm=nuts", "--benchmark-compare", "--ppl-no-rebuild"]
+    run = project.run(
+        *options, *comparing, "--ppl-report=report", faults="toy"
+    )  # toyppl is not installed here
+    assert list(run.cells) == list(base.cells)
+    assert {cell["machine"]["host"] for cell in run.cells.values()} == {"north", "south"}
+    assert {cell["comparison"]["verdict"] for cell in run.cells.values()} == {"regressed"}
+    assert (run.code, run.case("toy")[0]) == (1, "failure")
+    assert "not installed" not in run.output
+    assert (project.folder / "report/index.html").exists()
+
+
+@pytest.mark.parametrize("after_the_other_was_told_to_stop", [False, True])
+def test_killing_a_worker_loses_only_its_cell(project, crew, after_the_other_was_told_to_stop):
+    faults = "hang healthy sound"
+    workers, options = crew(faults)
+    chosen = "(healthy or sound) and not hmc or gp_regression-hang-nuts"
+    process = project.start(*options, "-k", chosen, "-v", faults=faults, PYTHONUNBUFFERED="1")
+    wait_until(lambda: any(worker.project.notes("pids") for worker in workers))
+    [stuck] = [worker for worker in workers if worker.project.notes("pids")]
+    if after_the_other_was_told_to_stop:
+        next(line for line in process.stdout if "third-healthy-nuts]" in line and "PASSED" in line)
+    stuck.process.kill()
+    run = project.finish(process)
+    assert (run.code, len(run.cells)) == (1, 8)
+    [lost] = run.record["pplbench"]["errors"]
+    assert (lost["cell"], "crashed" in lost["reason"]) == ("gp_regression/hang/nuts", True)
+    wait_until(lambda: not any(alive(int(pid)) for pid in stuck.project.notes("pids")))
+
+
+def test_a_path_that_xdist_cannot_send_is_explained(project):
+    run = project.run("benchmarks", "--ppl=healthy", "--dist=load", "--tx=socket=127.0.0.1:0")
+    assert (run.code, "-o testpaths=DIR" in run.output) == (pytest.ExitCode.USAGE_ERROR, True)
