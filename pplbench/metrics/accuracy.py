@@ -58,8 +58,10 @@ def deviations(scalars: Array, posterior: Moments, reference: Reference) -> Iter
             )
             yield Deviation("sd", name, found["sd"], right["sd"], z, ess)
     if (spread := reference.spread) is not None:
-        moments = [reference.posterior[name] for name in posterior]
-        pooled = diagnostics.moments(squared_distances(scalars, moments, spread.correlations))
+        rows = {name: row for row, name in enumerate(posterior)}
+        in_order = scalars[[rows[name] for name in reference.posterior]]  # that of the correlations
+        moments = list(reference.posterior.values())
+        pooled = diagnostics.moments(squared_distances(in_order, moments, spread.correlations))
         own = (pooled["mean"], pooled["sd"], pooled["mean_se"])
         z, ess = _log_ratio(own, (spread.mean, spread.sd, spread.mean_se), scalars[0].size)
         yield Deviation("spread", "all parameters", float(np.sqrt(pooled["mean"] / spread.mean)), 1.0, z, ess)

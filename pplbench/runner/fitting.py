@@ -93,7 +93,8 @@ class Launch:
             if value.dtype.kind == "f" and chain.draws[name].dtype != "float64":
                 raise CellError(f"{stage} returned {name} as {chain.draws[name].dtype}, not float64")
         # NumPy does no arithmetic on booleans.
-        draws = {name: each.astype(int) if each.dtype == bool else each for name, each in chain.draws.items()}
+        ordered = ((name, chain.draws[name]) for name in start)
+        draws = {name: each.astype(int) if each.dtype == bool else each for name, each in ordered}
         coordinates = self.task.coordinates
         return replace(chain, draws=coordinates.draws_of_model(draws) if coordinates else draws)
 

@@ -45,6 +45,23 @@ def test_pooling_shows_a_spread_that_no_single_parameter_does(right):
     )
 
 
+def test_the_order_in_which_a_ppl_returns_its_parameters_changes_nothing():
+    def parameters(seed, draws):
+        free = np.random.default_rng(seed + 1).normal(size=(4, draws, 3))
+        return {"tied": gaussian(seed, draws), "free": free}
+
+    def spread(draws):
+        chains = tuple(
+            Chain(0, 1.0, None, 1, None, None, None, {name: each[i] for name, each in draws.items()})
+            for i in range(4)
+        )
+        fit = Fit(chains, 0, None, 0, "kept", 0, None, {}, "running", None)
+        return scorer.score(fit, None, False, right).deviations[-1]
+
+    right, draws = reference.from_chains("test", parameters(10, 2000), None), parameters(0, 300)
+    assert spread(dict(reversed(draws.items()))) == spread(draws)
+
+
 @pytest.mark.parametrize(("shift", "scale", "check"), [(0.2, 1, "mean_z"), (0, 0.8, "sd_z")])
 def test_one_stray_parameter_is_enough(right, shift, scale, check):
     draws = gaussian(0, 500)
