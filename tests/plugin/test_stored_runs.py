@@ -97,7 +97,7 @@ def test_nothing_to_compare_with_is_loud_or_fails_and_is_still_saved(bench):
 
 
 def test_times_from_other_hardware_are_not_judged_wherever_the_run_is_kept(bench, saved, toy, tmp_path):
-    rewrite(saved, lambda record: record["machine_info"]["cpu"].update(brand_raw="Abacus"))
+    rewrite(saved, lambda record: record["benchmarks"][0]["extra_info"]["machine"].update(hardware="Abacus"))
     toy.edit(CPU_S=SLOW)
     saved.parent.rename(tmp_path / saved.parent.name)
     run = bench(*STORED, f"--benchmark-storage={tmp_path}")

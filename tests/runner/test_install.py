@@ -65,7 +65,7 @@ def test_a_failed_upgrade_leaves_the_working_environment(home):
     ppl = faulty.spec("absent", home)
     working = install(ppl, upgrade=False, say=print).executable
     broken = {
-        "conda-forge could not": replace(ppl, newest=Recipe(("python=1.0",), ())),
+        "conda-forge could not": replace(ppl, newest=Recipe(("python=99",), ())),
         "uv could not": replace(ppl, newest=Recipe((PYTHON,), ("numpy>2", "numpy<2"))),
         "libfaulty": replace(ppl, adapter=faulty.HERE / "unimportable.py"),
     }

@@ -62,6 +62,7 @@ def folder(tmp_path_factory):
         patch.setenv("JULIA_DEPOT_PATH", f"{folder}/depot:")
         patch.setenv("PPLBENCH_HOME", str(folder / "home"))
         patch.delenv("JULIA_PROJECT", raising=False)
+        patch.delenv("JULIA_PKG_OFFLINE", raising=False)
         patch.setattr(install, "check", lambda _interpreter: None)  # this JSON cannot speak
         yield folder
 
