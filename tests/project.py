@@ -113,12 +113,12 @@ class Project:
             **more,
         }
 
-    def start(self, *arguments, faults="healthy", **variables):
+    def start(self, *arguments, faults="healthy", within=(), **variables):
         outputs = ["--benchmark-json=out/record.json", "--junit-xml=out/junit.xml"]
         for name in ("record.json", "junit.xml"):
             (self.folder / "out" / name).unlink(missing_ok=True)
         return subprocess.Popen(
-            [sys.executable, "-m", "pytest", *outputs, *arguments],
+            [*within, sys.executable, "-m", "pytest", *outputs, *arguments],
             cwd=self.folder,
             env=self.variables(faults, **variables),
             stdout=subprocess.PIPE,

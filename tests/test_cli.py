@@ -40,6 +40,31 @@ def test_install_refuses_an_unknown_ppl_before_it_starts(tmp_path, monkeypatch, 
     assert list(tmp_path.iterdir()) == []
 
 
+def test_cache_shows_and_clears_only_what_is_ours(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PPLBENCH_HOME", str(tmp_path))
+    ours = [
+        "envs/stan/0123abcd/builds/model",
+        "envs/stan/0123abcd/bin/python",
+        f"baselines/stan/{'a' * 16}/ready",
+    ]
+    ours.append(f"references/n_schools-{'b' * 16}.json")
+    theirs = ["envs/mine/bin/python", "references/thesis.json"]
+    for name in (*ours, *theirs):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(bytes(2**20))
+
+    def after(*options):
+        assert cli.main(["cache", *options]) == 0
+        rows = [line.split()[:3] for line in capsys.readouterr().out.splitlines()[4:]]
+        return {kind: (int(count), int(size)) for kind, count, size in rows}
+
+    whole = {"builds": (1, 1), "baselines": (1, 1), "references": (1, 1), "environments": (1, 2)}
+    assert after() == whole
+    assert after("--clear", "builds") == {**whole, "builds": (0, 0), "environments": (1, 1)}
+    assert after("--clear", "all") == dict.fromkeys(whole, (0, 0))
+    assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if path.is_file()) == theirs
+
+
 def test_init_copies_the_suite_and_may_be_repeated(tmp_path):
     assert [cli.main(["init", str(tmp_path / "new")]) for _ in range(2)] == [0, 0]
     assert suite_files(tmp_path / "new") == suite_files(ROOT)

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from pplbench.core import files
 from pplbench.core.errors import InputError
 from pplbench.record import merging, runs
 from pplbench.report import exports
@@ -18,7 +19,9 @@ def add(commands: Any) -> None:
     report.add_argument("records", nargs="+", type=Path, metavar="RECORD", help="a folder gives a dashboard")
     report.add_argument("-o", "--output", type=Path, default="pplbench-report", metavar="DIR")
     report.add_argument("--history", action="store_true", help="make a dashboard of these files")
-    report.add_argument("--figures", action="append", choices=("svg", "png"), help="also save each figure")
+    report.add_argument(
+        "--figures", action="append", choices=("svg", "png", "jpg", "pdf"), help="also save each figure"
+    )
     report.set_defaults(run=_report)
 
     export = commands.add_parser("export", help="write a run for a pull request, a spreadsheet or a service")
@@ -64,11 +67,9 @@ def _merge(options: argparse.Namespace) -> int:
 
 
 def _put(text: str, output: Path | None, inputs: list[Path]) -> None:
-    from pplbench.workflow import reports
-
     if output is None:
         sys.stdout.buffer.write(text.encode())
     elif output.exists() and any(map(output.samefile, inputs)):
         raise InputError(f"{output} is also an input, and would be lost; choose another --output")
     else:
-        print(f"wrote {reports.write(output, text)}")
+        print(f"wrote {files.write(output, text)}")

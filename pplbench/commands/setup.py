@@ -10,9 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tabulate import tabulate
+
 from pplbench import models, ppls
 from pplbench.core.errors import PplbenchError
-from pplbench.runner import discovery, managed
+from pplbench.runner import caches, discovery, managed
 from pplbench.workflow import scaffold
 
 VERIFY_TIMEOUT_S = 900
@@ -47,6 +49,10 @@ def add(commands: Any) -> None:
     verify.add_argument("--ppl-julia", metavar="PATH", help="run Turing in this Julia")
     verify.add_argument("--ppl-julia-project", metavar="DIR", help="run Turing from this project")
     verify.set_defaults(run=_verify)
+
+    cache = commands.add_parser("cache", help="show what is kept in the cache folder, or clear it")
+    cache.add_argument("--clear", nargs="+", default=[], choices=(*caches.KINDS, "all"), help="delete these")
+    cache.set_defaults(run=_cache)
 
     init = commands.add_parser("init", help="put the benchmark suite into a folder")
     init.add_argument("folder", type=Path, metavar="DIR")
@@ -129,6 +135,19 @@ def _verify(options: argparse.Namespace) -> int:
                 passed, failed = passed + (not problem), failed + bool(problem)
     print(f"{passed} verified, {failed} failed")
     return int(failed > 0 or passed == 0)
+
+
+def _cache(options: argparse.Namespace) -> int:
+    for kind in caches.KINDS:
+        if {kind, "all"} & {*options.clear}:
+            caches.clear(kind)
+    rows = [
+        (kind, len(caches.places(kind)), f"{caches.size_mb(kind):,.0f}", each.remade_by)
+        for kind, each in caches.KINDS.items()
+    ]
+    print(f"{managed.home()}\n")
+    print(tabulate(rows, ("kind", "count", "MB", "made again by"), colalign=("left", "right", "right")))
+    return 0
 
 
 def _init(options: argparse.Namespace) -> int:

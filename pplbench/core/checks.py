@@ -1,6 +1,7 @@
 """Checks of single values that users pass in."""
 
 import math
+from collections.abc import Iterable
 from numbers import Integral, Real
 
 from pplbench.core.errors import InputError
@@ -30,3 +31,15 @@ def fraction(name: str, value: object) -> float:
     if not 0 < number < 1:
         raise InputError(f"{name} must lie between 0 and 1, not {value!r}")
     return number
+
+
+def assignments(option: str, entries: Iterable[str]) -> dict[str, float]:
+    """Read entries of the form NAME=NUMBER."""
+    values: dict[str, float] = {}
+    for entry in entries:
+        name, _, text = (part.strip() for part in entry.partition("="))
+        try:
+            values[name] = int(text) if text.isdecimal() else float(text)
+        except ValueError:
+            raise InputError(f"{option} takes NAME=NUMBER, not {entry!r}") from None
+    return values

@@ -29,6 +29,7 @@ class Model(ABC):
     columns: ClassVar[Mapping[str, Column]]
     paired: ClassVar[bool] = False  # whether test row i observes the same unit as training row i
     discrete: ClassVar[bool] = False
+    most_rows: ClassVar[int] = 1_000_000  # of the training and test sets together
 
     @abstractmethod
     def parameters(self, split: Split) -> dict[str, Parameter]: ...
@@ -55,6 +56,11 @@ class Model(ABC):
         if self.paired and split.test and len(split.test[first]) != len(split.train[first]):
             raise InputError(f"{self.name}: test must have the same rows as train, each observed again")
 
+    def require_size(self, rows: int, what: str) -> None:
+        if rows > self.most_rows:
+            limit = f"{self.most_rows:,} rows, which is the limit of {self.name}"
+            raise InputError(f"{what} has over {limit}; use a sample")
+
     def exact_posterior(self, split: Split) -> ExactPosterior | None:
         """The posterior without MCMC, where there is a way to it."""
         return None
@@ -78,6 +84,7 @@ class Model(ABC):
         """Draw true parameters from the prior, and observations given them."""
         seed = checks.whole_number("seed", seed, minimum=0)
         values = inputs.read_arguments(self.name, {**self.design, **self.priors}, arguments)
+        self.require_size(values.get("n", 0), "an instance of this n")
         truth, data = self.simulate(Random(np.random.MT19937(seed)), values)
         if missing := [name for name in self.columns if name not in data]:
             raise InputError(
@@ -98,6 +105,8 @@ class Model(ABC):
         values = inputs.read_arguments(self.name, self.priors, priors)
         train_data = inputs.read_data("train", self.columns, train, values)
         test_data = None if test is None else inputs.read_data("test", self.columns, test, values, train_data)
+        first = next(name for name, column in self.columns.items() if not column.shared)
+        self.require_size(sum(len(part[first]) for part in (train_data, test_data) if part), "the data")
         split = Split(self.name, values, train_data, test_data, {"source": "given", "arguments": values})
         self.check(split)
         return split

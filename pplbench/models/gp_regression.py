@@ -41,6 +41,7 @@ class GPRegression(Model):
         "sigma_scale": positive(1.0),
     }
     columns: ClassVar[Mapping[str, Column]] = {"x": Column(matrix=True), "y": Column()}
+    most_rows = 4000  # each gradient, and each draw that is scored, is cubic in n
 
     def parameters(self, split: Split) -> dict[str, Parameter]:
         return dict.fromkeys(PARAMETERS, Parameter((), "positive"))

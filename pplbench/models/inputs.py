@@ -44,6 +44,12 @@ class Column:
     shared: bool = False  # not one row an observation: it comes with the training data and serves both parts
 
 
+class BadValueError(InputError):
+    def __init__(self, label: str, index: list[int], value: float, wanted: str) -> None:
+        super().__init__(f"{label} is {value:g} at index {index[0]}, and must be {wanted}")
+        self.index, self.value, self.wanted = index, value, wanted
+
+
 def read_arguments(
     model: str, declared: Mapping[str, Argument], given: Mapping[str, object]
 ) -> dict[str, Any]:
@@ -65,7 +71,7 @@ def read_data(
         require_known(f"{part} column", name, columns)
     if missing := [name for name in columns if name not in given]:
         raise InputError(f"{part} lacks the column {missing[0]!r}")
-    data = {name: _read_column(f"{part}[{name!r}]", columns[name], given[name], priors) for name in columns}
+    data = {name: read_column(f"{part}[{name!r}]", columns[name], given[name], priors) for name in columns}
     rows = {name: len(values) for name, values in data.items() if not columns[name].shared}
     if len(set(rows.values())) > 1:
         lengths = ", ".join(f"{name} has {length}" for name, length in rows.items())
@@ -77,7 +83,7 @@ def read_data(
     return data
 
 
-def _read_column(label: str, column: Column, given: Any, priors: Mapping[str, Any]) -> Array:
+def read_column(label: str, column: Column, given: Any, priors: Mapping[str, Any]) -> Array:
     try:
         values = np.array(given, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -104,4 +110,4 @@ def _read_column(label: str, column: Column, given: Any, priors: Mapping[str, An
 def require(label: str, values: Array, allowed: Array, wanted: str) -> None:
     if not allowed.all():
         index = np.argwhere(~allowed)[0]
-        raise InputError(f"{label} is {values[tuple(index)]:g} at index {index[0]}, and must be {wanted}")
+        raise BadValueError(label, index.tolist(), float(values[tuple(index)]), wanted)

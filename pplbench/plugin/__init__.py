@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pplbench.plugin.suite import Suite
 
 FIXTURE = "ppl_benchmark"
+REMOTE = "pplbench_remote"  # in a worker's input
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -33,6 +34,7 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     config.addinivalue_line("markers", "ppl_thresholds(**limits): override a cell's limits")
     config.addinivalue_line("markers", "ppl_tolerances(**limits): how far a cell may move from its baseline")
+    config.addinivalue_line("markers", "ppl_legend(name=None, color=None): how the report shows a cell")
     mark_ppls(config)
     config.pluginmanager.register(Trigger(config), "pplbench.trigger")
     if config.getoption("benchmark_compare", None):
@@ -73,9 +75,10 @@ class Trigger:
     def recorder(self) -> Recorder:
         """Gathers their results: in the xdist controller, or in the only process."""
         if self._recorder is None:
+            from pplbench.plugin import outputs
             from pplbench.plugin.recorder import Recorder
 
-            self.suite.check_outputs()
+            outputs.check(self._config, self.suite.choices)
             self._recorder = Recorder(self.suite)
             self._config.pluginmanager.register(self._recorder, "pplbench.recorder")
             self._muster()
@@ -104,6 +107,10 @@ class Trigger:
             from pplbench.plugin.workers import Crew
 
             plugins.register(Crew(self._config), "pplbench.crew")
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        node.workerinput[REMOTE] = not node.gateway.spec.popen
 
     @pytest.hookimpl(trylast=True)
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:

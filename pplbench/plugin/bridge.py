@@ -9,14 +9,18 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import pytest
+from filelock import FileLock
 from pytest_benchmark.stats import Metadata
 from pytest_benchmark.utils import safe_dumps
 
+from pplbench.core import files
 from pplbench.plugin import is_cell
 
 CLOCK = pytest.StashKey[list[float]]()
@@ -93,6 +97,36 @@ def save_even_without_timings(config: pytest.Config) -> None:
     session = _session(config)
     if session and (session.xdist_warning or not session.disabled):
         session.benchmarks.append(_metadata({}, has_error=True))
+
+
+def save_nothing(config: pytest.Config) -> None:
+    """Of a refused run. pytest-benchmark would warn, and under -W error that buries the reason."""
+    session = _session(config)
+    session.json = session.save = session.autosave = None
+
+
+def save_with_care(config: pytest.Config, complain: Callable[[str], None]) -> None:
+    """pytest-benchmark's own saving takes no lock, and a full disk leaves half a file and a traceback."""
+    if (session := _session(config)) is None:
+        return
+
+    def save(path: Path, record: Mapping[str, Any]) -> None:
+        files.write(path, safe_dumps(record, ensure_ascii=True, indent=4))
+        session.logger.info(f"Saved benchmark data in: {path}")
+
+    def save_numbered(record: Mapping[str, Any], name: str) -> None:
+        with FileLock(session.storage.path / ".lock"):
+            save(session.storage.get(f"{session.storage._next_num}_{name}.json"), record)
+
+    def attempt(place: Path, saver: Callable[..., None], *arguments: Any) -> None:
+        try:
+            saver(*arguments)
+        except OSError as error:
+            complain(f"the record could not be written to {place}: {error.strerror}")
+
+    session.save_json = partial(attempt, session.json, save, session.json)
+    if hasattr(session.storage, "path"):
+        session.storage.save = partial(attempt, session.storage.path, save_numbered)
 
 
 def _metadata(fields: Mapping[str, Any], has_error: bool) -> Any:

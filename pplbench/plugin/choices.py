@@ -14,9 +14,11 @@ from pplbench.core import checks
 from pplbench.core.case import Case
 from pplbench.core.cell import Cell
 from pplbench.core.errors import InputError, require_known
+from pplbench.core.settings import Settings
 from pplbench.gates.limits import Limits
 from pplbench.gates.thresholds import Thresholds
 from pplbench.gates.tolerances import Tolerances
+from pplbench.plugin import options
 from pplbench.ppls.spec import PPL
 from pplbench.runner import discovery, managed
 from pplbench.workflow import extensions, shards
@@ -32,6 +34,8 @@ class Choices:
     labels: tuple[str, ...]  # PPL or PPL.PROGRAM; for these three, empty means all
     instances: tuple[str, ...]
     algorithms: tuple[str, ...]
+    data: str | None  # what --ppl-data read
+    settings: Mapping[str, Mapping[str, float]]  # by algorithm
     tier: str
     seed: int
     given: discovery.Given
@@ -42,6 +46,7 @@ class Choices:
     shard: tuple[int, int] | None
     durations: Path | None
     slow: bool
+    resume: bool
     make_references: bool
     conformance: bool
     references: Path
@@ -77,10 +82,21 @@ class Choices:
         if option.ppl_report and (option.benchmark_disable and not option.benchmark_enable):
             raise InputError("--ppl-report needs the record, which --benchmark-disable switches off")
         kinds: tuple[type[Limits], ...] = (Thresholds, Tolerances)
+        instances, data = _names("model", option.ppl_model, models.names(), dotted=True), None
+        algorithms = _names("algorithm", option.ppl_algorithm, ppls.algorithms())
+        if option.ppl_data is not None:
+            from pplbench.plugin import data_options
+
+            name, data = data_options.register(option, here, instances, algorithms)
+            instances = (name,)
+        elif idle := [flag for flag in options.OF_DATA if config.getoption(flag) is not None]:
+            raise InputError(f"{idle[0]} needs --ppl-data")
         return cls(
             labels=_names("PPL", option.ppl, ppls.labels()),
-            instances=_names("model", option.ppl_model, models.names(), dotted=True),
-            algorithms=_names("algorithm", option.ppl_algorithm, ppls.algorithms()),
+            instances=instances,
+            algorithms=algorithms,
+            data=data,
+            settings=_settings(options.split(option.ppl_setting)),
             tier=tier,
             seed=checks.whole_number("--ppl-seed", option.ppl_seed or 0, minimum=0),
             given=discovery.Given.read(option, here),
@@ -91,19 +107,22 @@ class Choices:
             shard=None if option.ppl_shard is None else shards.parse(option.ppl_shard),
             durations=_path(here, option.ppl_durations),
             slow=bool(option.ppl_slow),
+            resume=bool(option.ppl_resume),
             make_references=bool(option.ppl_make_references),
             conformance=bool(option.ppl_conformance),
             references=here / Path(option.ppl_references or managed.home() / "references").expanduser(),
-            ini_limits={each.kind: each.parse(_split(config.getini(f"ppl_{each.kind}s"))) for each in kinds},
+            ini_limits={
+                each.kind: each.parse(options.split(config.getini(f"ppl_{each.kind}s"))) for each in kinds
+            },
             given_limits={
-                each.kind: each.parse(_split(config.getoption(f"ppl_{each.kind}"))) for each in kinds
+                each.kind: each.parse(options.split(config.getoption(f"ppl_{each.kind}"))) for each in kinds
             },
             comparing=_comparing(config),
             against=dict(map(_against, option.ppl_against or ())),
             launches=checks.whole_number(
                 "--ppl-launches", LAUNCHES if option.ppl_launches is None else option.ppl_launches, minimum=2
             ),
-            accept=tuple(_split(option.ppl_accept)),
+            accept=tuple(options.split(option.ppl_accept)),
             warn_only=bool(option.ppl_warn_only),
             rebuild=not option.ppl_no_rebuild,
             require_baseline=bool(option.ppl_require_baseline),
@@ -162,14 +181,26 @@ def _against(entry: str) -> tuple[str, str]:
     return name, spec
 
 
-def _split(entries: Iterable[str] | None) -> list[str]:
-    return [part.strip() for entry in entries or () for part in entry.split(",") if part.strip()]
+def _settings(entries: Iterable[str]) -> dict[str, dict[str, float]]:
+    """By algorithm. A setting without one goes to each that reads it."""
+    by_algorithm: dict[str, dict[str, float]] = {name: {} for name in ppls.algorithms()}
+    for key, value in checks.assignments("--ppl-setting", entries).items():
+        algorithm, _, name = key.rpartition(".")
+        read_by = {each: Settings(like).used() for each, like in ppls.algorithms().items()}
+        if algorithm:
+            require_known("algorithm", algorithm, read_by)
+            read_by = {algorithm: read_by[algorithm]}
+        require_known("setting", name, {each: None for names in read_by.values() for each in names})
+        for each in (each for each, names in read_by.items() if name in names):
+            Settings.of(ppls.like(each), "quick", {name: value})
+            by_algorithm[each][name] = value
+    return by_algorithm
 
 
 def _names(
     kind: str, entries: list[str] | None, known: Iterable[str], dotted: bool = False
 ) -> tuple[str, ...]:
-    names = _split(entries)
+    names = options.split(entries)
     if entries and not names:  # an unset shell variable, say, must not select everything
         names = [""]
     for name in names:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 from collections.abc import Iterator
 from dataclasses import asdict
 from numbers import Real
+from pathlib import Path
 from typing import Any, NoReturn
 
 import pytest
@@ -18,7 +20,7 @@ from pplbench.core.verdict import Failure, Verdict
 from pplbench.gates import quality
 from pplbench.gates.thresholds import Thresholds
 from pplbench.gates.tolerances import Tolerances
-from pplbench.plugin import bridge, naming
+from pplbench.plugin import bridge, endings, naming
 from pplbench.plugin.progress import Progress
 from pplbench.plugin.suite import RUNNING, Suite
 from pplbench.record import schema
@@ -26,7 +28,10 @@ from pplbench.record.strict import strict
 from pplbench.runner import discovery
 from pplbench.runner.fitting import Conditions
 from pplbench.runner.interpreters import Interpreter
-from pplbench.workflow import conformance, extensions, references, tasks
+from pplbench.workflow import checkpoints, conformance, extensions, references, tasks
+from pplbench.workflow.checkpoints import Checkpoint
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 class PPLBenchmark:
@@ -40,6 +45,10 @@ class PPLBenchmark:
         self.failures: list[Failure] = []
         self._gate_failures: list[Failure] = []
         self.why_skipped = "skipped"
+        self._checkpoint: Checkpoint
+        self._unwritten: str | None = None
+        legend = self._item.get_closest_marker("ppl_legend")
+        self._legend = legend and schema.legend(*legend.args, **legend.kwargs)
         self._case = naming.case(self._item)
         self._item.stash[RUNNING] = self
 
@@ -54,7 +63,7 @@ class PPLBenchmark:
         require_known("PPL", ppl, ppls.labels(split.model))
         cell, like = naming.cell(self._item, split.model, ppl, algorithm), ppls.like(algorithm)
         declared = self._case.settings_of(cell, like) if self._case else {}
-        overrides = {"seed": choices.seed, **declared, **settings}
+        overrides = {"seed": choices.seed, **declared, **settings, **choices.settings.get(algorithm, {})}
         checked = tasks.settings_for(ppls.get(cell.ppl), algorithm, split, choices.tier, overrides)
         self.cell = cell
         bridge.expect_no_call(self.benchmark)
@@ -70,25 +79,52 @@ class PPLBenchmark:
             if choices.conformance:
                 find, folder = self._suite.interpreter, choices.references
                 conformance.before(self._bench, cell, split, find, conditions, folder)
-            result = self._bench.run(self.cell, split, checked, interpreter, conditions)
+            terms = checkpoints.terms(cell, split, checked, interpreter, self._suite.machine.hardware)
+            self._checkpoint = Checkpoint(self._checkpoint_file(cell), terms, choices.resume)
+            result = self._bench.run(cell, split, checked, interpreter, conditions, self._checkpoint)
             unrepeatable = choices.conformance and conformance.repeat(result, interpreter, conditions)
         except CellError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            advice = "make room, or set TMPDIR and PPLBENCH_HOME to folders on another disk"
+            raise pytest.fail.Exception(f"{error}; {advice}", pytrace=False) from None
         self._record(result)
         if unrepeatable:
             self.failures.append(unrepeatable)
         if choices.save_draws:
-            from pplbench.record import draws_file
-
-            draws_file.save(result, choices.save_draws)
+            self._save_draws(result, choices.save_draws)
         self._ask_hooks(result)
         if choices.comparing and not self._broken:
             assert self.info is not None
             self._gate_failures = list(
-                self._suite.gate.judge(result, self.info, self.benchmark, tolerances, conditions)
+                self._suite.gate.judge(
+                    result, self.info, self.benchmark, tolerances, conditions, self._checkpoint
+                )
             )
             self.failures += self._gate_failures
         return result
+
+    def _checkpoint_file(self, cell: Cell) -> Path | None:
+        """Nothing would remove one from a remote worker's machine."""
+        suite, choices = self._suite, self._suite.choices
+        path = checkpoints.path_of(endings.folder(suite.config), cell.name, choices.tier, choices.seed)
+        return None if suite.is_remote else path
+
+    def _save_draws(self, result: Result, folder: Path) -> None:
+        from pplbench.record import draws_file
+
+        try:
+            draws_file.save(result, folder)
+        except OSError as error:
+            self._unwritten = f"draws could not be written in {folder}: {error.strerror}"
+
+    @property
+    def kept(self) -> dict[str, str | None]:
+        """What became of a measured cell's files."""
+        checkpoint = self._checkpoint
+        return {"checkpoint": checkpoint.name, "warning": checkpoint.problem, "unwritten": self._unwritten}
 
     @property
     def _broken(self) -> bool:
@@ -166,6 +202,7 @@ class PPLBenchmark:
     def _record(self, result: Result) -> None:
         self.failures = quality.judge(result, self._thresholds)
         self.info = schema.measured(result, asdict(self._thresholds), self._suite.machine)
+        self.info |= {"resumed": self._checkpoint.resumed, "legend": self._legend}
         self.conclude("interrupted before it finished")  # until the test's report says otherwise
         self.benchmark.group = self.benchmark.group or result.cell.instance
         bridge.replay(self._item, self.benchmark, [chain.wall_s for chain in result.fit.chains])

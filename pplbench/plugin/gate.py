@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from pplbench.core.result import Result
     from pplbench.gates.tolerances import Tolerances
     from pplbench.plugin.suite import Suite
+    from pplbench.workflow.checkpoints import Checkpoint
 
 
 class Gate:
@@ -53,6 +54,7 @@ class Gate:
         benchmark: Any,
         tolerances: Tolerances,
         conditions: Conditions,
+        checkpoint: Checkpoint,
     ) -> Iterator[Failure]:
         """Compare the cell, and write the comparison into `info`."""
         history = saved_runs.history(self._config)
@@ -62,7 +64,8 @@ class Gate:
         rules = Rules(tolerances, self._suite.cell_count, self._choices.launches)
         comparer = Comparer(self._suite.bench, self._environments, result, candidate, conditions, rules)
         try:
-            outcome = self._compare(comparer, stored)
+            baseline = (self._identity(result.cell.ppl) or stored, rules, self._choices.rebuild)
+            outcome = checkpoint.comparison(baseline, partial(self._compare, comparer, stored))
         except BaselineError as error:
             outcome = NotCompared("no baseline", str(error))
             yield Failure(schema.NO_BASELINE, f"the baseline of --ppl-against could not be run: {error}")
@@ -82,6 +85,10 @@ class Gate:
             yield Failure("regression", diagnosis.failure(info["comparison"]))
         if not accepted:
             yield from (Failure("compare_fail", f"--benchmark-compare-fail: {each}") for each in found)
+
+    def _identity(self, ppl: str) -> object:
+        plan = self.plans.get(ppl)
+        return (plan.place, plan.software) if isinstance(plan, Interpreter) else plan
 
     def _compare(self, comparer: Comparer, stored: Stored | NotCompared | None) -> Comparison | NotCompared:
         name = comparer.result.cell.ppl

@@ -1,9 +1,12 @@
 """The command-line and ini options. `choices.py` checks their values."""
 
+import csv
+from collections.abc import Iterable
 from typing import Any
 
 import pytest
 
+SWITCH = {"action": "store_true", "default": None}
 SELECTING = {
     "--ppl": "run these PPLs, and fail if one is missing (default: all that are installed)",
     "--ppl-model": "run these models, or instances of them",
@@ -11,31 +14,38 @@ SELECTING = {
 }
 OTHERS: dict[str, dict[str, Any]] = {
     "--ppl-tier": {"choices": ("quick", "full"), "help": "short chains (the default), or the published ones"},
-    "--ppl-slow": {"action": "store_true", "default": None, "help": "also run cells declared too slow"},
+    "--ppl-slow": {**SWITCH, "help": "also run cells declared too slow"},
     "--ppl-seed": {"type": int, "metavar": "N", "help": "what the chains' seeds derive from (default: 0)"},
+    "--ppl-setting": {"action": "append", "metavar": "[ALGORITHM.]NAME=VALUE", "help": "such as draws=2000"},
     "--ppl-python": {"action": "append", "metavar": "PPL=PATH", "help": "run a PPL in this interpreter"},
     "--ppl-julia": {"metavar": "PATH", "help": "run Turing in this Julia"},
     "--ppl-julia-project": {"metavar": "DIR", "help": "run Turing from this project"},
     "--ppl-timeout": {"type": float, "metavar": "S", "help": "seconds a cell (quick: 900, full: 7200)"},
     "--ppl-memory": {"type": float, "metavar": "MB", "help": "memory a cell (default: no limit)"},
     "--ppl-threshold": {"action": "append", "metavar": "NAME=VALUE", "help": "set a limit, or NAME=off"},
-    "--ppl-make-references": {
-        "action": "store_true",
-        "default": None,
-        "help": "make each instance's reference posterior, and time nothing",
-    },
-    "--ppl-conformance": {
-        "action": "store_true",
-        "default": None,
-        "help": "check that added models, PPLs, algorithms and programs keep the rules",
-    },
+    "--ppl-make-references": {**SWITCH, "help": "make each instance's reference posterior, and time nothing"},
+    "--ppl-conformance": {**SWITCH, "help": "check that added models, PPLs and algorithms keep the rules"},
     "--ppl-references": {"metavar": "DIR", "help": "where to keep them (default: the cache folder)"},
     "--ppl-save-draws": {"metavar": "DIR", "help": "write each cell's draws here, for ArviZ"},
     "--ppl-report": {"metavar": "DIR", "help": "write the record and an HTML report here"},
+    "--ppl-resume": {**SWITCH, "help": "reuse the cells that an interrupted or killed run had finished"},
     "--ppl-shard": {"metavar": "I/N", "help": "run the Ith of N equal parts; see `pplbench merge`"},
     "--ppl-durations": {"metavar": "RECORD", "help": "balance the shards by this run's durations"},
 }
-SWITCH = {"action": "store_true", "default": None}
+OF_DATA: dict[str, dict[str, Any]] = {
+    "--ppl-data": {"metavar": "FILE", "help": "run --ppl-model on this CSV, or on JSON as Stan reads it"},
+    "--ppl-response": {"metavar": "NAME", "help": "its column for the response (default: y)"},
+    "--ppl-predictors": {"action": "append", "metavar": "NAME[,NAME]", "help": "default: all other columns"},
+    "--ppl-train-fraction": {"type": float, "metavar": "F", "help": "default: 0.5; 1 leaves no test set"},
+    "--ppl-test-data": {"metavar": "FILE", "help": "test on this file, and train on all of --ppl-data"},
+    "--ppl-prior": {"action": "append", "metavar": "NAME=VALUE", "help": "set one of the model's constants"},
+    "--ppl-separator": {
+        "metavar": "CHARACTER",
+        "help": "between cells (default: whichever of , ; tab | fits)",
+    },
+    "--ppl-decimal": {"choices": ("point", "comma"), "help": "the decimal mark, where it is in doubt"},
+    "--ppl-encoding": {"metavar": "NAME", "help": "of the files (default: utf-8)"},
+}
 COMPARING: dict[str, dict[str, Any]] = {
     "--ppl-against": {
         "action": "append",
@@ -59,10 +69,16 @@ def add(parser: pytest.Parser) -> None:
     group = parser.getgroup("pplbench", "benchmarks of probabilistic programming languages")
     for flag, text in SELECTING.items():
         group.addoption(flag, action="append", metavar="NAME[,NAME]", help=text)
-    for flag, details in (OTHERS | COMPARING).items():
+    for flag, details in (OTHERS | OF_DATA | COMPARING).items():
         group.addoption(flag, **details)
     parser.addini("ppl_thresholds", "limits for every cell: one NAME=VALUE a line", type="linelist")
     parser.addini("ppl_tolerances", "how far metrics may move: one NAME=VALUE a line", type="linelist")
+
+
+def split(entries: Iterable[str] | None) -> list[str]:
+    """The items of comma lists. One that holds a comma goes in double quotes."""
+    rows = csv.reader((entry.replace("\n", " ") for entry in entries or ()), skipinitialspace=True)
+    return [item.strip() for row in rows for item in row if item.strip()]
 
 
 def selects_cells(config: pytest.Config) -> bool:
@@ -71,5 +87,5 @@ def selects_cells(config: pytest.Config) -> bool:
 
 
 def any_given(config: pytest.Config) -> bool:
-    given = any(config.getoption(flag) is not None for flag in (*SELECTING, *OTHERS, *COMPARING))
+    given = any(config.getoption(flag) is not None for flag in (*SELECTING, *OTHERS, *OF_DATA, *COMPARING))
     return given or bool(config.getini("ppl_thresholds") or config.getini("ppl_tolerances"))

@@ -10,11 +10,13 @@ from typing import Any
 import pytest
 
 from pplbench.core.errors import InputError
-from pplbench.plugin import bridge, saved_runs
+from pplbench.plugin import bridge, endings, saved_runs
 from pplbench.plugin.suite import Suite
 from pplbench.record import schema
 from pplbench.record.strict import strict
 from pplbench.report import comparisons, terminal
+
+ENDED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
 
 
 class Recorder:
@@ -24,7 +26,11 @@ class Recorder:
         self._problems: list[str] = []
         self._headers: list[list[str]] = []
         self._page: Path | None = None
+        self._unwritten: list[str] = []
+        self._finishing: pytest.Session | None = None
         self.expect_cells = False
+        endings.interrupt_on_termination(self._config)
+        bridge.save_with_care(self._config, self._unwritten.append)
 
     def receive(self, test: str, news: dict[str, Any]) -> None:
         if news["header"] and news["header"] not in self._headers:
@@ -65,10 +71,23 @@ class Recorder:
         if self._config.getoption("benchmark_compare", None) and self._news:
             saved_runs.show(self._config, self._stored())
         self._problems = self._omissions()
+        self._unwritten += self._of_cells("unwritten")
         self._report()
-        if self._problems and session.exitstatus == pytest.ExitCode.OK:
+        self._finishing = session
+        result = yield
+        if (self._problems or self._unwritten) and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        return (yield)
+        if not self._cut_short:
+            endings.discard(self._config, self._of_cells("checkpoint"))
+        return result
+
+    def _of_cells(self, key: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, (news.get(key) for news in self._news.values()))))
+
+    @property
+    def _cut_short(self) -> bool:
+        ended = self._finishing and self._finishing.exitstatus in ENDED and not self._finishing.shouldfail
+        return bool(self._unwritten or not ended)
 
     def _report(self) -> None:
         if not (self._news and (folder := self._suite.choices.report)):
@@ -78,7 +97,7 @@ class Recorder:
         try:
             self._page = reports.of_record(bridge.record(self._config), folder)
         except (InputError, OSError) as error:
-            self._problems.append(f"the report could not be written: {error}")
+            self._unwritten.append(f"the report could not be written: {error}")
 
     def _shard(self) -> dict[str, Any] | None:
         return next((news["shard"] for news in self._news.values()), None)
@@ -154,5 +173,12 @@ class Recorder:
             terminalreporter.write_line(made["reason"])
         if self._page:
             terminalreporter.write_line(f"wrote {self._page}")
-        for problem in self._problems:
+        if resumed := sum(entry["resumed"] for entry in self._measured()):
+            terminalreporter.write_line(f"resumed: {resumed} of these cells were measured by an earlier run")
+        for warning in self._of_cells("warning"):
+            terminalreporter.write_line(warning, yellow=True, bold=True)
+        for problem in (*self._problems, *self._unwritten):
             terminalreporter.write_line(f"FAILED: {problem}", red=True, bold=True)
+        if self._cut_short and (kept := len(self._of_cells("checkpoint"))):
+            advice = "to go on, run the command again with --ppl-resume"
+            terminalreporter.write_line(f"finished cells are kept ({kept}); {advice}", bold=True)

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
+from pytest_benchmark.logger import PytestBenchmarkWarning
 
 if TYPE_CHECKING:
     from pplbench.record.history import History
 
 HISTORY: pytest.StashKey[History] = pytest.StashKey()
+NUMBERED = "[0-9][0-9][0-9][0-9]_"
 SENT = "pplbench_history"  # to a worker, which may not have the files
 
 
@@ -24,6 +26,10 @@ def _session(config: pytest.Config) -> Any:
 
 class MachineCheck:
     """pytest-benchmark warns of any difference, the clock of the moment too. For cells we judge that."""
+
+    def __init__(self) -> None:
+        # Under -W error these would end pytest with an internal error, before any cell can say what is wrong.
+        warnings.filterwarnings("default", "Can't compare|Failed to load", PytestBenchmarkWarning)
 
     @pytest.hookimpl(wrapper=True, optionalhook=True)
     def pytest_benchmark_compare_machine_info(
@@ -35,6 +41,19 @@ class MachineCheck:
         with warnings.catch_warnings(action="ignore"), suppress(ValueError):
             return (yield)
         return []
+
+
+def folder(config: pytest.Config) -> Path | None:
+    """Where runs are saved, unless that is a server."""
+    return getattr(_session(config).storage, "path", None)
+
+
+def files(config: pytest.Config) -> list[Path]:
+    """Those that --benchmark-compare reads."""
+    compare = config.getoption("benchmark_compare", None)
+    if not (compare and folder(config)) or hasattr(config, "workerinput"):
+        return []
+    return list(_session(config).storage.query(NUMBERED if compare is True else compare))
 
 
 def history(config: pytest.Config) -> History | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import platform
 import uuid
 from collections.abc import Callable, Generator
@@ -16,7 +15,7 @@ import pytest
 from pplbench import ppls
 from pplbench.core.errors import InputError
 from pplbench.core.settings import ALGORITHMS
-from pplbench.plugin import bridge, is_cell, mark_ppls, naming
+from pplbench.plugin import REMOTE, bridge, endings, is_cell, mark_ppls, naming, outputs
 from pplbench.plugin.choices import Choices
 from pplbench.record import durations, schema
 from pplbench.record.machines import Machine
@@ -39,7 +38,7 @@ class Suite:
         self.choices = Choices.read(config)
         mark_ppls(config)  # an entry point's were not known at the start
         worker = getattr(config, "workerinput", {})
-        self.is_worker = bool(worker)
+        self.is_worker, self.is_remote = bool(worker), bool(worker.get(REMOTE))
         self.worker = int("0" + "".join(filter(str.isdecimal, worker.get("workerid", ""))))
         self._run_id = worker.get("testrunuid") or uuid.uuid4().hex
         self._interpreters: dict[str, Interpreter | None] = {}
@@ -83,18 +82,6 @@ class Suite:
         base = temporary.getbasetemp()
         return (base.parent if self.is_worker else base) / f"pplbench-{self._run_id}"
 
-    def check_outputs(self) -> None:
-        """Make the output folders now, so that a bad one cannot cost a finished run."""
-        json_file = self.config.getoption("benchmark_json", None)
-        own = () if self.is_worker else (json_file and Path(json_file).parent, self.choices.report)
-        for folder in filter(None, (*own, self.choices.save_draws)):
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise pytest.UsageError(f"pplbench: cannot make the folder {folder}: {error}") from None
-            if not os.access(folder, os.W_OK):
-                raise pytest.UsageError(f"pplbench: cannot write in the folder {folder}")
-
     def check_baselines(self) -> None:
         if self.choices.against:
             self.gate.plans  # noqa: B018  (refuses a bad SPEC before any cell has run)
@@ -104,10 +91,11 @@ class Suite:
         shard = f", shard {self._share.index}/{self._share.count}" if self._share else ""
         host = f", on {platform.node()}" if self.is_worker else ""
         lines = [f"pplbench: {self.choices.tier} tier, seed {self.choices.seed}{shard}{host}"]
+        lines += [f"  {self.choices.data}"] if self.choices.data else []
         for name in self._collected_ppls:
             interpreter = self.interpreter(name)
             lines.append(f"  {name}: {interpreter.summary() if interpreter else discovery.missing(name)}")
-        return lines
+        return [*lines, *endings.hint(self.config)]
 
     def parametrize(self, metafunc: pytest.Metafunc) -> None:
         cases = naming.cases(metafunc.definition)
@@ -128,7 +116,7 @@ class Suite:
         )
 
     def select(self, items: list[pytest.Item]) -> None:
-        self.check_outputs()
+        outputs.check(self.config, self.choices)
         for item in filter(is_cell, items):
             if ppl := naming.declared(item).ppl:
                 item.add_marker(ppl)
@@ -205,7 +193,7 @@ class Suite:
             expected = call.excinfo is not None and call.excinfo.errisinstance(pytest.xfail.Exception)
             running.conclude(None if skipped or expected else reason)
             shipped = bridge.ship(self.config, running.benchmark) if self.is_worker else None
-            return {**news, "status": "measured", "info": running.info, "benchmark": shipped}
+            return {**news, "status": "measured", "info": running.info, "benchmark": shipped, **running.kept}
         if skipped:
             return {**news, "status": running.why_skipped if running else "skipped", "reason": reason}
         if reason is not None:

@@ -17,7 +17,9 @@ def any_remote(config: pytest.Config) -> bool:
 
 
 def check_arguments(config: pytest.Config) -> None:
-    """xdist ends in a traceback on these."""
+    if any_remote(config) and config.option.ppl_resume:
+        raise pytest.UsageError("pplbench: remote workers keep no cells for --ppl-resume; shards do")
+    # xdist ends in a traceback on these.
     paths = [Path(str(argument).partition("::")[0]) for argument in config.invocation_params.args]
     for path in paths if any_remote(config) else ():
         if not path.is_absolute() and not path.name.startswith("-") and path.exists():

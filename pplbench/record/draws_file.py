@@ -1,5 +1,6 @@
 """A cell's draws as a netCDF file in ArviZ's layout."""
 
+import io
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -7,21 +8,23 @@ from urllib.parse import quote
 import h5netcdf
 import numpy as np
 
+from pplbench.core import files
 from pplbench.core.result import Result
 from pplbench.core.split import Arrays
 
 
 def save(result: Result, folder: Path) -> Path:
     path = folder / f"{quote(result.cell.name.replace('/', '-'), safe='[]')}.nc"
-    draft = path.with_suffix(".draft")
-    folder.mkdir(parents=True, exist_ok=True)
-    with h5netcdf.File(draft, "w") as file:
+    image = io.BytesIO()  # HDF5 does not survive a full disk
+    with h5netcdf.File(image, "w") as file:
         file.attrs["cell"] = result.cell.name
         _write_group(file, "posterior", result.draws, leading=("chain", "draw"))
         _write_group(file, "observed_data", result.split.train)
         if flags := [chain.diverging for chain in result.fit.chains if chain.diverging is not None]:
             _write_group(file, "sample_stats", {"diverging": np.stack(flags)}, leading=("chain", "draw"))
-    return draft.replace(path)
+    with files.replacing(path) as draft:
+        draft.write_bytes(image.getbuffer())
+    return path
 
 
 def _write_group(file: Any, title: str, arrays: Arrays, leading: tuple[str, ...] = ()) -> None:

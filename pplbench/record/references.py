@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from pplbench.core import files
 from pplbench.core.errors import InputError
 from pplbench.core.reference import Estimator, Reference, Spread
 from pplbench.core.split import Split
@@ -50,8 +50,4 @@ def save(reference: Reference, split: Split, made_with: Mapping[str, Any], folde
     lines = [
         f"{json.dumps(key)}:{json.dumps(value, separators=(',', ':'))}" for key, value in rounded.items()
     ]
-    path = path_in(folder, split)
-    draft = path.with_suffix(f".{os.getpid()}")
-    folder.mkdir(parents=True, exist_ok=True)
-    draft.write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    return draft.replace(path)
+    return files.write(path_in(folder, split), "{\n" + ",\n".join(lines) + "\n}\n")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct, field
@@ -37,10 +38,6 @@ class Named(Struct, kw_only=True):
     @property
     def algorithm(self) -> str:
         return self.cell.rpartition("/")[2]
-
-    @property
-    def contender(self) -> str:
-        return f"{self.label} {self.algorithm}"
 
 
 class Brief(Named, kw_only=True):
@@ -85,6 +82,8 @@ class Instance(Struct):
     source: str = "given"
     seed: int | None = None
     arguments: dict[str, Any] = {}
+    files: list[str] = []
+    columns: dict[str, list[str]] = {}
 
 
 class Chain(Struct):
@@ -119,6 +118,11 @@ class Band(Struct):
     truth: list[float] | None = None
 
 
+class Legend(Struct):
+    name: str | None = None
+    color: Annotated[str, msgspec.Meta(pattern=schema.COLOUR)] | None = None
+
+
 class Whole(Brief, kw_only=True):
     """What a report of one run needs."""
 
@@ -135,6 +139,11 @@ class Whole(Brief, kw_only=True):
     posterior: dict[str, Moments]
     reference: Reference | None
     band: Band | None
+    legend: Legend | None = None
+
+    @property
+    def contender(self) -> str:
+        return (self.legend and self.legend.name) or f"{self.label} {self.algorithm}"
 
     @property
     def variational(self) -> bool:
@@ -193,19 +202,39 @@ class ForeignRecordError(InputError):
 
 
 def read(path: Path, detail: type[Timed]) -> Run[Timed]:
+    with _explaining(path):
+        return _run(path, _record(path), detail)
+
+
+def require_readable(path: Path) -> None:
+    """Of a saved run, which need not hold cells."""
     try:
-        return _run(path, msgspec.json.decode(path.read_bytes(), type=_Record), detail)
+        with _explaining(path):
+            _record(path)
+    except InputError as error:
+        raise InputError(f"{error}. Move it away, or name another run with --benchmark-compare=ID") from None
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is not a record of pplbench: {error}") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not JSON, or is cut short: {error}") from None
 
 
+def _record(path: Path) -> _Record:
+    record = msgspec.json.decode(path.read_bytes(), type=_Record)
+    if record.section is not None and (found := record.section.get("schema")) != schema.SCHEMA:
+        raise InputError(f"{path} has format {found}, not {schema.SCHEMA}; upgrade pplbench")
+    return record
+
+
 def _run(path: Path, record: _Record, detail: type[Timed]) -> Run[Timed]:
     if (section := record.section) is None:
         raise ForeignRecordError(f"{path} is pytest-benchmark's JSON, but holds no cell of pplbench")
-    if section.get("schema") != schema.SCHEMA:
-        raise InputError(f"{path} has format {section.get('schema')}, not {schema.SCHEMA}; upgrade pplbench")
     machine = Machine.of(record.machine_info)
     infos = (benchmark.extra_info for benchmark in record.benchmarks)
     cells = [_cell(info, detail, machine) for info in infos if _is_cell(info)]

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from pplbench.core.cell import Cell
 from pplbench.core.comparison import Change, Comparison, NotCompared, Stored
+from pplbench.core.errors import InputError
 from pplbench.core.metric_table import COMPARED
 from pplbench.core.verdict import Verdict
 from pplbench.core.version import VERSION
@@ -25,6 +27,7 @@ NO_BASELINE = "baseline"  # the one check whose failure says nothing against the
 OF_COMPARISON = (NO_BASELINE, "regression", "compare_fail")
 # For cells without a timing, the section's key and their status.
 UNTIMED = {"errors": "error", "unsupported": "unsupported", "slow": "slow", "skipped": "skipped"}
+COLOUR = r"^#[0-9a-fA-F]{6}\Z"
 
 Entry = dict[str, Any]
 
@@ -84,6 +87,12 @@ def measured(result: Result, thresholds: Mapping[str, float | None], machine: Ma
         "band": result.band,
     }
     return dict(strict(entry))
+
+
+def legend(name: object = None, color: object = None) -> Entry:
+    if not (color is None or (isinstance(color, str) and re.match(COLOUR, color))):
+        raise InputError(f"ppl_legend: color must be #RRGGBB, not {color!r}")
+    return {"name": None if name is None else str(name), "color": color}
 
 
 def judged(verdict: Verdict) -> Entry:

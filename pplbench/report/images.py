@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import vl_convert
 
-from pplbench.report.figures.parts import Figure
+from pplbench.report.figures.parts import Figure, Spec
 
 WIDTH_PX = 640
-PNG_SCALE = 3
+PIXEL_SCALE = 3
 LONGEST_NAME = 100
+KINDS: dict[str, Callable[[Spec], bytes]] = {
+    "svg": lambda spec: vl_convert.vegalite_to_svg(spec).encode(),
+    "png": partial(vl_convert.vegalite_to_png, scale=PIXEL_SCALE),
+    "jpg": partial(vl_convert.vegalite_to_jpeg, scale=PIXEL_SCALE),
+    "pdf": vl_convert.vegalite_to_pdf,
+}
 
 
 def save(figures: Iterable[tuple[str, Figure]], folder: Path, kind: str) -> Iterator[Path]:
@@ -24,8 +31,5 @@ def save(figures: Iterable[tuple[str, Figure]], folder: Path, kind: str) -> Iter
             stem += "_"
         taken.add(stem.lower())
         spec, path = {**figure.spec, "width": WIDTH_PX}, folder / f"{stem}.{kind}"
-        if kind == "svg":
-            path.write_text(vl_convert.vegalite_to_svg(spec), encoding="utf-8")
-        else:
-            path.write_bytes(vl_convert.vegalite_to_png(spec, scale=PNG_SCALE))
+        path.write_bytes(KINDS[kind](spec))
         yield path

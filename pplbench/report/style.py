@@ -5,6 +5,7 @@ from __future__ import annotations
 import zlib
 
 from pplbench.core.metric_table import METRICS
+from pplbench.record.runs import Whole
 
 # Okabe and Ito's colours, and for other PPLs Paul Tol's: both sets stay apart for colour-blind readers.
 COLOURS = {
@@ -22,6 +23,10 @@ OTHER_COLOURS = ("#882255", "#999933", "#332288", "#44AA99")
 def colour(label: str) -> str:
     ppl = label.partition(".")[0]
     return COLOURS.get(ppl) or OTHER_COLOURS[zlib.crc32(ppl.encode()) % len(OTHER_COLOURS)]
+
+
+def colour_of(cell: Whole) -> str:
+    return (cell.legend and cell.legend.color) or colour(cell.label)
 
 
 def figure(value: float) -> str:

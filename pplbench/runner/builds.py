@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pplbench.core import files
 from pplbench.runner.locks import locked
 
 
@@ -34,7 +35,5 @@ def obtain(
         shutil.rmtree(folder, ignore_errors=True)  # what an interrupted build left
         folder.mkdir()
         figures = list(make(folder))
-        draft = folder.with_suffix(".draft")
-        draft.write_text(json.dumps([run_id, *figures]))
-        draft.replace(receipt)
+        files.write(receipt, json.dumps([run_id, *figures]))
         return Build(folder, "cold", *figures)

@@ -31,7 +31,11 @@ def install(ppl: PPL, upgrade: bool, say: Callable[[str], None]) -> Interpreter:
     with locked(managed.folder(ppl.name) / "lock", lambda: say("waiting for another installation")):
         old = managed.current(ppl.name)
         if old and old.recipe.covers(recipe) and not upgrade:
-            return discovery.of_managed(ppl, old)
+            try:
+                check(interpreter := discovery.of_managed(ppl, old))
+                return interpreter
+            except InstallError as error:
+                say(f"making it again, since {error}")
         new = managed.Environment(managed.folder(ppl.name) / uuid.uuid4().hex[:8], recipe)
         interpreter = discovery.of_managed(ppl, new)
         try:
@@ -94,7 +98,7 @@ def check(interpreter: Interpreter) -> None:
         with Child(interpreter, Limits(IMPORT_TIMEOUT_S)) as child:
             child.load()
     except CellError as error:
-        raise InstallError(f"the new environment does not work: {error}") from None
+        raise InstallError(f"the environment does not work: {error}") from None
 
 
 def _remove_all_but(ppl: PPL, keep: set[Path]) -> None:

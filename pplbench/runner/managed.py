@@ -13,6 +13,7 @@ from pathlib import Path
 
 import platformdirs
 
+from pplbench.core import files
 from pplbench.ppls.spec import Recipe
 
 
@@ -41,14 +42,13 @@ def folder(ppl: str) -> Path:
 def current(ppl: str) -> Environment | None:
     try:
         fields = json.loads((folder(ppl) / "current.json").read_text())
-    except (FileNotFoundError, NotADirectoryError, json.JSONDecodeError):
+        recipe = Recipe(tuple(fields["programs"]), tuple(fields["libraries"]))
+        environment = Environment(folder(ppl) / fields["prefix"], recipe)
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         return None
-    recipe = Recipe(tuple(fields["programs"]), tuple(fields["libraries"]))
-    environment = Environment(folder(ppl) / fields["prefix"], recipe)
     return environment if environment.executable.exists() else None
 
 
 def make_current(ppl: str, environment: Environment) -> None:
-    draft = folder(ppl) / "current.draft"
-    draft.write_text(json.dumps({"prefix": environment.prefix.name, **asdict(environment.recipe)}))
-    draft.replace(folder(ppl) / "current.json")
+    fields = {"prefix": environment.prefix.name, **asdict(environment.recipe)}
+    files.write(folder(ppl) / "current.json", json.dumps(fields))

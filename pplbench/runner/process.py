@@ -24,8 +24,14 @@ TAIL_LINES = 30
 READ_BYTES = 1 << 20
 # Looks at the child start often, to catch short-lived programs, and thin out so as not to disturb it.
 FIRST_LOOK_S, LAST_LOOK_S = 0.03, 0.5
-# Outlives a harness that is killed outright, sees its pipe close, and kills the child's group.
-GUARD = 'read _; kill -s KILL -- "-$0"'
+# Outlives a harness that is killed outright, and sees its pipe close. It kills the child's group, and any
+# daemon that left the group but still has the child's mark in its environment.
+MARK = "PPLBENCH_CHILD"
+GUARD = f"""
+read _
+kill -s KILL -- "-$0" $(grep -lszxF "{MARK}=$1" /proc/[0-9]*/environ | cut -d/ -f3)
+rm -rf -- "$1"
+"""
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,7 @@ class Child:
         try:
             self._process = subprocess.Popen(
                 self.interpreter.command("child", str(reply_end)),
-                env=self.interpreter.variables(),
+                env={**self.interpreter.variables(), MARK: str(self.scratch)},
                 cwd=self.scratch,
                 bufsize=0,
                 stdin=subprocess.PIPE,
@@ -77,7 +83,7 @@ class Child:
             os.close(reply_end)
         stack.enter_context(self._process)
         self._family = Family(self._process.pid)
-        guard = ["/bin/sh", "-c", GUARD, str(self._process.pid)]
+        guard = ["/bin/sh", "-c", GUARD, str(self._process.pid), str(self.scratch)]
         stack.enter_context(
             subprocess.Popen(guard, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True)
         )
@@ -127,7 +133,9 @@ class Child:
         limits = self._limits
         if (code := self._process.poll()) is not None:
             ending = f"exited with code {code}" if code >= 0 else f"was killed ({signal.strsignal(-code)})"
-            raise self._error(f"the child {ending} during {stage}")
+            mendable = stage == "import" and self.interpreter.source == "managed"
+            advice = f"; if its environment is damaged, run `pplbench install {self.interpreter.ppl.name}`"
+            raise self._error(f"the child {ending} during {stage}{advice * mendable}")
         if time.monotonic() - limits.started > limits.timeout_s:
             raise self._error(f"timed out after {limits.timeout_s:g} s, during {stage}; see --ppl-timeout")
         if limits.memory_mb is not None and self.peak_rss_mb > limits.memory_mb:

@@ -22,10 +22,10 @@ from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays, Split
 from pplbench.metrics import chains, reference, scorer
 from pplbench.record import references
-from pplbench.runner import fitting
 from pplbench.runner.fitting import Conditions, Task
 from pplbench.runner.interpreters import Interpreter
 from pplbench.workflow import tasks
+from pplbench.workflow.checkpoints import Checkpoint
 
 
 @dataclass
@@ -38,15 +38,18 @@ class Bench:
     _threads: ThreadpoolController = field(default_factory=ThreadpoolController)
 
     def run(
-        self, cell: Cell, split: Split, settings: Settings, interpreter: Interpreter, conditions: Conditions
+        self,
+        cell: Cell,
+        split: Split,
+        settings: Settings,
+        interpreter: Interpreter,
+        conditions: Conditions,
+        checkpoint: Checkpoint,
     ) -> Result:
         task = tasks.task_for(interpreter.ppl, split, settings, cell)
         with self.one_thread():
             self.reference(split)  # first, so that an unreadable one costs no fit
-            with fitting.launch(interpreter, task, conditions) as launched:
-                launched.compile()  # before the check, which would warm the PPL's caches
-                tasks.require_equivalence(launched, split)
-                fit = launched.fit(settings.chain_seeds())
+            fit = checkpoint.fit(partial(tasks.checked_fit, interpreter, task, split, conditions))
             return self.score(cell, split, task, fit)
 
     def one_thread(self) -> AbstractContextManager[object]:

@@ -20,7 +20,6 @@ from pplbench.gates import accuracy, quality
 from pplbench.gates.thresholds import Thresholds
 from pplbench.metrics import reference, scorer
 from pplbench.record import references
-from pplbench.runner import fitting
 from pplbench.runner.fitting import Conditions
 from pplbench.runner.interpreters import Interpreter
 from pplbench.workflow import tasks
@@ -74,12 +73,7 @@ def _able(split: Split, find: Callable[[str], Interpreter | None]) -> Iterator[I
 
 
 def _long_run(interpreter: Interpreter, split: Split, settings: Settings, conditions: Conditions) -> Fit:
-    with fitting.launch(
-        interpreter, tasks.task_for(interpreter.ppl, split, settings), conditions
-    ) as launched:
-        launched.compile()
-        tasks.require_equivalence(launched, split)
-        return launched.fit(settings.chain_seeds())
+    return tasks.checked_fit(interpreter, tasks.task_for(interpreter.ppl, split, settings), split, conditions)
 
 
 def require_agreement(names: list[str], fits: list[Fit]) -> None:

@@ -7,16 +7,17 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pplbench.core.errors import InputError
+from pplbench.core.files import write
 from pplbench.record import runs
 from pplbench.record.runs import Brief, ForeignRecordError, Whole
 from pplbench.report import images
 from pplbench.report.html import one_run
 
-PAGE = "index.html"
+PAGE, RECORD = "index.html", "record.json"
 
 
 def of_record(record: str, folder: Path) -> Path:
-    [page] = of_run([write(folder / "record.json", record)], folder)
+    [page] = of_run([write(folder / RECORD, record)], folder)
     return page
 
 
@@ -53,9 +54,3 @@ def of_history(paths: Sequence[Path], folder: Path) -> tuple[Path, list[str]]:
             "\n".join([f"no record of pplbench in {places}; see --benchmark-autosave", *left_out])
         )
     return write(folder / PAGE, dashboard.page(read, left_out)), left_out
-
-
-def write(path: Path, text: str) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8", newline="")
-    return path

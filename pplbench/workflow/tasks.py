@@ -12,13 +12,16 @@ import numpy as np
 from pplbench import models, ppls
 from pplbench.core.cell import Cell
 from pplbench.core.errors import CellError
+from pplbench.core.fit import Fit
 from pplbench.core.settings import GRADIENT_ALGORITHMS, Settings
 from pplbench.core.split import Arrays, Split
 from pplbench.gates import equivalence
 from pplbench.models.base import random_point
 from pplbench.ppls.coordinates import Coordinates
 from pplbench.ppls.spec import PPL, Choices
-from pplbench.runner.fitting import Launch, Task
+from pplbench.runner import fitting
+from pplbench.runner.fitting import Conditions, Launch, Task
+from pplbench.runner.interpreters import Interpreter
 
 PROBE_POINTS = 3
 PROBE_RADIUS = 1.0
@@ -64,6 +67,13 @@ def task_for(ppl: PPL, split: Split, settings: Settings, cell: Cell | None = Non
         return model.start(rng, split, settings.init_radius)
 
     return Task(program.file, data, start, settings, added.file if added else None, coordinates)
+
+
+def checked_fit(interpreter: Interpreter, task: Task, split: Split, conditions: Conditions) -> Fit:
+    with fitting.launch(interpreter, task, conditions) as launched:
+        launched.compile()  # before the check, which would warm the PPL's caches
+        require_equivalence(launched, split)
+        return launched.fit(task.settings.chain_seeds())
 
 
 def require_equivalence(launched: Launch, split: Split) -> None:

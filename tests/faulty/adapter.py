@@ -27,6 +27,7 @@ def build(job):
 
 def prepare(job):
     fault, length = job.program.read_text(), job.settings.draws
+    note("launches", fault)
     exact = dict(np.load(os.environ["FAULT_POSTERIOR"]))
     if fault == "built":
         assert (job.build / "binary").read_text() == "built"
@@ -77,6 +78,16 @@ def misbehave(fault):
         helpers = [subprocess.Popen(["sleep", "600"]) for _ in range(2)]
         print("about to hang")
         note("pids", " ".join(map(str, [os.getpid(), *(helper.pid for helper in helpers)])))
+        time.sleep(600)
+    if fault in ("daemon", "daemon_hang"):
+        # Its parent is gone before the harness can see it, and it has a session of its own.
+        subprocess.run(["sh", "-c", 'setsid sleep 600 & echo $! >> "$FAULT_NOTES/daemons"'])
+        time.sleep(600 * (fault == "daemon_hang"))
+    if fault == "endless_flood":
+        while True:
+            sys.stdout.buffer.write(b"chatter\n" * 10_000)
+    if fault == "blocked" and Path(os.environ["FAULT_NOTES"], "block").exists():
+        note("pids", os.getpid())
         time.sleep(600)
     if fault == "snoop":
         note("path", "\n".join(sys.path))

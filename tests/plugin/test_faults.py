@@ -1,11 +1,8 @@
 """A child that misbehaves fails its own cell, and costs nothing else."""
 
-import os
-import signal
-
 import pytest
 
-from tests.project import alive, wait_until
+from tests.project import alive
 
 MESSAGES = {
     "crash": ["exited with code 1 during chain 1 of 4", "last words"],
@@ -13,6 +10,7 @@ MESSAGES = {
     "unimportable": ["during import", "libfaulty.so"],
     "built_badly": ["during compilation", "syntax error in the program"],
     "hang": ["timed out after 12 s", "about to hang"],
+    "endless_flood": ["timed out after 12 s", "chatter"],
     "greedy": ["over --ppl-memory=200"],
     "wrong_shape": ["rho with shape (499,), not (500,)"],
     "other_model": ["the program is not the model: they disagree on alpha, rho, sigma"],
@@ -28,7 +26,9 @@ def faulty_project(new_project):
 @pytest.fixture(scope="module")
 def run(faulty_project):
     options = ["--ppl-algorithm=nuts", "--ppl-timeout=12", "--ppl-memory=200", "-Werror"]
-    return faulty_project.run("benchmarks", *options, faults=" ".join([*MESSAGES, "flood", "healthy"]))
+    return faulty_project.run(
+        "benchmarks", *options, faults=" ".join([*MESSAGES, "flood", "daemon", "healthy"])
+    )
 
 
 @pytest.mark.parametrize("fault", MESSAGES)
@@ -47,6 +47,7 @@ def test_the_other_cells_are_recorded(run):
     assert run.code == 1
     assert {cell["ppl"]: cell["outcome"] for cell in run.cells.values()} == {
         "flood": "passed",
+        "daemon": "passed",
         "healthy": "passed",
     }
 
@@ -62,33 +63,14 @@ def test_a_time_out_kills_all_that_the_child_started(faulty_project):
     assert not any(alive(int(pid)) for pid in pids)
 
 
+@pytest.mark.usefixtures("run")
+def test_no_daemon_outlives_its_cell(faulty_project):
+    daemons = faulty_project.notes("daemons")
+    assert len(daemons) == 4
+    assert not any(alive(int(pid)) for pid in daemons)
+
+
 def test_a_run_of_errors_alone_still_writes_its_record(project):
     run = project.run("benchmarks", "--ppl-algorithm=nuts", faults="crash")
     assert (run.code, run.record["benchmarks"]) == (1, [])
     assert [error["cell"] for error in run.record["pplbench"]["errors"]] == ["gp_regression/crash/nuts"]
-
-
-@pytest.mark.parametrize("workers", ["0", "1"])
-def test_finished_cells_survive_ctrl_c(project, workers):
-    arguments = ["benchmarks", "--ppl-algorithm=nuts", "--benchmark-save=partial", "-n", workers]
-    process = project.start(*arguments, faults="healthy hang")
-    wait_until(lambda: project.notes("pids"))
-    os.killpg(process.pid, signal.SIGINT)
-    run = project.finish(process)
-    assert run.code == pytest.ExitCode.INTERRUPTED
-    assert run.cell("healthy")["outcome"] == "passed"
-    assert run.case("healthy") == ("passed", "")
-    [error] = run.record["pplbench"]["errors"]
-    assert (error["ppl"], error["reason"]) == ("hang", "interrupted before it finished")
-    assert len(list(project.folder.glob(".benchmarks/*/0001_partial.json"))) == 1
-    wait_until(lambda: not any(alive(int(pid)) for pid in project.notes("pids")))
-
-
-def test_the_child_dies_with_a_killed_pytest(project):
-    process = project.start("benchmarks", faults="hang")
-    wait_until(lambda: project.notes("pids"))
-    pids = [int(pid) for pid in project.notes("pids")]
-    assert all(map(alive, pids))
-    process.kill()
-    project.finish(process)
-    wait_until(lambda: not any(map(alive, pids)), seconds=10)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -6,10 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from pplbench.core.errors import InstallError
+from pplbench.core.errors import CellError, InstallError
 from pplbench.ppls.spec import PYTHON, Recipe
 from pplbench.runner import managed
 from pplbench.runner.install import install
+from pplbench.runner.process import Child, Limits
 from tests import faulty
 from tests.project import ROOT
 
@@ -59,6 +61,18 @@ def test_an_interrupted_installation_is_never_used_and_is_cleared_away(how, home
     interpreter = install(faulty.spec("absent", home), upgrade=False, say=print)
     assert "numpy" in interpreter.versions
     assert prefixes() == {managed.current("absent").prefix}
+
+
+def test_a_half_made_environment_is_named_and_made_again(home):
+    ppl = faulty.spec("absent", home)
+    damaged = install(ppl, upgrade=False, say=print)
+    [core] = damaged.executable.parent.parent.glob("lib/python3.??/site-packages/numpy/_core")
+    shutil.rmtree(core)
+    with pytest.raises(CellError, match="run `pplbench install absent`"), Child(damaged, Limits(60)) as child:
+        child.load()
+    assert install(ppl, upgrade=False, say=print).executable != damaged.executable
+    (managed.folder("absent") / "current.json").write_text("{}")
+    assert managed.current("absent") is None
 
 
 def test_a_failed_upgrade_leaves_the_working_environment(home):

@@ -71,7 +71,13 @@ def row(cell: Whole) -> Spec:
     """Another program has its PPL's colour, so it counts as another method."""
     program = cell.label.partition(".")[2]
     method = f"{cell.algorithm} ({program})" if program else cell.algorithm
-    return {"cell": cell.contender, "PPL": cell.ppl, "method": method, "verdict": cell.verdict}
+    return {**series(cell), "method": method, "verdict": cell.verdict}
+
+
+def series(cell: Whole) -> Spec:
+    """A cell with a legend of its own stands apart from its PPL's others."""
+    own = {"PPL": cell.contender, "colour": style.colour_of(cell)} if cell.legend else {}
+    return {"cell": cell.contender, "PPL": cell.ppl, **own}
 
 
 def unique(rows: Iterable[Spec], key: str) -> list[Any]:
@@ -79,8 +85,8 @@ def unique(rows: Iterable[Spec], key: str) -> list[Any]:
 
 
 def by_ppl(rows: Sequence[Spec], legend: bool = True) -> Spec:
-    names = unique(rows, "PPL")
-    scale = {"domain": names, "range": [style.colour(name) for name in names]}
+    colours = {each["PPL"]: each.get("colour") or style.colour(each["PPL"]) for each in rows}
+    scale = {"domain": list(colours), "range": list(colours.values())}
     look = {"symbolType": "circle", "symbolOpacity": 1} if legend else None
     return {"field": "PPL", "type": "nominal", "scale": scale, "legend": look}
 

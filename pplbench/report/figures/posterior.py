@@ -69,8 +69,7 @@ def _function(cells: Sequence[Whole]) -> Iterator[Figure]:
         return
     rows = [
         {
-            "cell": cell.contender,
-            "PPL": cell.ppl,
+            **parts.series(cell),
             "x": band.x,
             "y": band.mean,
             "low": band.lower,

@@ -1,0 +1,1 @@
+"""Users' data files, read into named arrays. Nothing here knows a model."""

@@ -1,0 +1,81 @@
+"""What a CSV and a JSON file have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pplbench.core.errors import InputError
+from pplbench.core.split import Array
+
+LARGEST_FILE_MB = 200
+SHOWN_NAMES = 12
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file was saved. What is None follows from its contents."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+
+
+class Table(ABC):
+    path: Path
+    names: Sequence[str]
+
+    @abstractmethod
+    def numbers(self, names: Sequence[str]) -> dict[str, Array]: ...
+
+    @abstractmethod
+    def place(self, name: str, index: Sequence[int]) -> str:
+        """Where a value stands, as the file's owner would look for it."""
+
+    @abstractmethod
+    def predictors(self, response: str, usual: str) -> list[str]:
+        """For a user who has named none. `usual` is the model's name for them."""
+
+    def constants(self) -> dict[str, float]:
+        return {}
+
+    def find(self, name: str, advice: str = "") -> str:
+        """The file's own spelling of a name."""
+        found = [each for each in self.names if each == name] or [
+            each for each in self.names if plain(each) == plain(name)
+        ]
+        if len(found) > 1:
+            raise InputError(f"{self.path} has {len(found)} columns called {name!r}; rename all but one")
+        if not found:
+            raise InputError(f"{self.path} has no column {name!r}, only {listed(self.names)}{advice}")
+        return found[0]
+
+
+def plain(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - SHOWN_NAMES} more" if len(names) > SHOWN_NAMES else ""
+    return ", ".join(repr(name[:60]) for name in names[:SHOWN_NAMES]) + more
+
+
+def read_text(path: Path, encoding: str | None) -> str:
+    try:
+        if (size_mb := path.stat().st_size / 2**20) > LARGEST_FILE_MB:
+            raise InputError(f"{path} has {size_mb:.0f} MB, and the limit is {LARGEST_FILE_MB}; use a sample")
+        text = path.read_text(encoding=encoding or "utf-8").removeprefix("\ufeff")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except LookupError:
+        raise InputError(f"--ppl-encoding: {encoding!r} is not a text encoding") from None
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not {encoding or 'UTF-8'} text; save it as CSV in UTF-8,"
+            " or name its encoding, such as --ppl-encoding=cp1252 or utf-16"
+        ) from None
+    if not text.strip():
+        raise InputError(f"{path} is empty")
+    return text

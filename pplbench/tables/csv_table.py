@@ -1,0 +1,152 @@
+"""A CSV file. Its header is the first row that has the wanted names, which also tells the separator."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pplbench.core.errors import InputError
+from pplbench.core.split import Array
+from pplbench.tables import decimals
+from pplbench.tables.base import Layout, Table, plain, read_text
+
+SEPARATORS = ",;\t|"
+HEADER_WITHIN = 50  # rows
+SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average)\b.{0,12}", re.IGNORECASE)
+NAME_THEM = "name the predictors with --ppl-predictors"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]  # without the empty ones at the end
+    width: int  # with them
+
+
+class Header(NamedTuple):
+    fit: tuple[int, bool, int]
+    separator: str
+    row: Row
+
+
+class CsvTable(Table):
+    def __init__(self, path: Path, layout: Layout, wanted: Sequence[str], most_rows: int) -> None:
+        self.path, self._decimal, text = path, layout.decimal, read_text(path, layout.encoding)
+        found = (each for mark in layout.separator or SEPARATORS for each in _headers(text, mark, wanted))
+        if (header := max(found, key=lambda each: each.fit, default=None)) is None:
+            raise InputError(f"{path} has no row with two columns or more; see --ppl-separator")
+        self._separator, self._header, self.names = header.separator, header.row, header.row.cells
+        below = (row for row in _rows(text, header.separator) if row.line > header.row.line)
+        try:
+            self._rows = list(islice(below, most_rows + 1))  # enough to be refused
+        except csv.Error as error:
+            raise InputError(f"{path}, {error}; is a quotation mark out of place?") from None
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def place(self, name: str, index: Sequence[int]) -> str:
+        return f"{self.path}, line {self._rows[index[0]].line}, column {name!r}"
+
+    def predictors(self, response: str, usual: str) -> list[str]:
+        self._check_rows()
+        for index in (index for index, name in enumerate(self.names) if not name):
+            if any(self._cells(index)):
+                raise InputError(f"column {index + 1} of {self.path} has values but no name; {NAME_THEM}")
+        others = [self.find(name) for name in self.names if name and name != response]
+        if not others:
+            raise InputError(f"{self.path} has no predictor beside {response!r}")
+        for name in others:
+            cells = self._cells(self.names.index(name))
+            if not any(map(decimals.is_number, cells)):
+                raise InputError(f"column {name!r} of {self.path} holds no numbers; {NAME_THEM}")
+            if len(others) > 1 and _counts_rows(cells):
+                raise InputError(f"column {name!r} of {self.path} only numbers the rows; {NAME_THEM}")
+        return others
+
+    def numbers(self, names: Sequence[str]) -> dict[str, Array]:
+        self._check_rows()
+        cells = {name: self._cells(self.names.index(name)) for name in names}
+        if not any("," in cell for column in cells.values() for cell in column) and self._separator == ",":
+            marks: Sequence[str] = self._decimal or "."
+        else:
+            marks = self._decimal or decimals.MARKS
+        # What is not a number becomes NaN, which no cell can spell.
+        readings = [
+            np.array([[decimals.read(cell, mark) for cell in column] for column in cells.values()], float).T
+            for mark in marks
+        ]
+        best, *others = sorted(readings, key=lambda values: np.isnan(values).sum())
+        for row, column in np.argwhere(np.isnan(best))[:1]:
+            raise InputError(f"{self.place(names[column], [row])}: {_fault(cells[names[column]][row])}")
+        for other in (other for other in others if not np.isnan(other).any()):
+            for row, column in np.argwhere(best != other)[:1]:
+                either = f"{best[row, column]:g} or {other[row, column]:g}"
+                raise InputError(
+                    f"{self.place(names[column], [row])}: {cells[names[column]][row]!r} could be {either};"
+                    " say which with --ppl-decimal=point or --ppl-decimal=comma"
+                )
+        return dict(zip(names, best.T, strict=True))
+
+    def _cells(self, index: int) -> list[str]:
+        return [row.cells[index] if index < len(row.cells) else "" for row in self._rows]
+
+    def _check_rows(self) -> None:
+        if not self._rows:
+            raise InputError(f"{self.path} has no rows below its header, on line {self._header.line}")
+        for row in self._rows:
+            if not len(row.cells) <= len(self.names) <= row.width:
+                raise InputError(
+                    f"{self.path}, line {row.line} has {len(row.cells)} cells, but the header on line"
+                    f" {self._header.line} has {len(self.names)}; mend or delete it, or see --ppl-separator"
+                )
+        last = self._rows[-1]
+        for index, cell in enumerate(last.cells):
+            if SUMMARY.fullmatch(cell) and self._cells(index).count(cell) == 1:
+                raise InputError(f"{self.path}, line {last.line} is a summary ({cell!r}); delete it")
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    reader, line = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True), 1
+    try:
+        for raw in reader:
+            cells = [cell.strip() for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield Row(line, cells, len(raw))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise csv.Error(f"line {line}: {error}") from None
+
+
+def _headers(text: str, separator: str, wanted: Sequence[str]) -> Iterator[Header]:
+    """A title may hold a wanted name too, but has no numbers right below it."""
+    rows: list[Row] = []
+    with suppress(csv.Error):
+        rows += islice(_rows(text, separator), HEADER_WITHIN)
+    for row, below in pairwise([*rows, Row(0, [], 0)]):
+        if len(row.cells) > 1:
+            named = len({*map(plain, wanted)} & {*map(plain, row.cells)})
+            above_numbers = len(below.cells) > 1 and any(map(decimals.is_number, below.cells))
+            words = sum(bool(cell) and not decimals.is_number(cell) for cell in row.cells)
+            yield Header((named, above_numbers, words), separator, row)
+
+
+def _counts_rows(cells: Sequence[str]) -> bool:
+    return any(all(cell == str(n) for n, cell in enumerate(cells, first)) for first in (0, 1))
+
+
+def _fault(cell: str) -> str:
+    if plain(cell) in ("", "na", "nan", "n/a", "#n/a", "null", "."):
+        return "the value is missing; fill it in, or delete the row"
+    if decimals.is_number(cell):
+        return f"{cell!r} has another decimal mark than the rest, or than --ppl-decimal says"
+    return f"{cell[:60]!r} is not a number"

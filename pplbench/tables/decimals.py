@@ -1,0 +1,30 @@
+"""Numbers as spreadsheets write them, with a decimal point or comma."""
+
+from __future__ import annotations
+
+import re
+
+MARKS = (".", ",")
+TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+GAPS = " '\u2019\u00a0\u202f\u2009"  # between thousands, whatever the decimal mark
+
+
+def _pattern(mark: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands}{GAPS}][0-9]{{3}})+"
+    return re.compile(rf"[-+\u2212]?(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?")
+
+
+_READERS = {
+    mark: (_pattern(mark, thousands), str.maketrans(f"{mark}\u2212", ".-", thousands + GAPS))
+    for mark, thousands in (MARKS, MARKS[::-1])
+}
+
+
+def read(text: str, mark: str) -> float | None:
+    """None for what is not a number with this decimal mark."""
+    pattern, to_python = _READERS[mark]
+    return float(text.translate(to_python)) if pattern.fullmatch(text) else TRUTH.get(text.casefold())
+
+
+def is_number(text: str) -> bool:
+    return any(read(text, mark) is not None for mark in MARKS)

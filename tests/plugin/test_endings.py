@@ -1,0 +1,123 @@
+"""A run that is interrupted or killed keeps its finished cells, leaves no process, and can be resumed."""
+
+import os
+import random
+import signal
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.project import alive, wait_until
+
+NUTS = ("benchmarks", "--ppl-algorithm=nuts")
+
+
+def left_behind(project):
+    """All that a project's runs start inherit its FAULT_NOTES."""
+    processes = psutil.process_iter(["environ"])
+    return [
+        each for each in processes if (each.info["environ"] or {}).get("FAULT_NOTES") == str(project.folder)
+    ]
+
+
+def stop(project, number, *arguments, whole_group=False, faults="healthy blocked", **options):
+    project.write("block", "")
+    process = project.start(*NUTS, *arguments, faults=faults, **options)
+    wait_until(lambda: project.notes("pids"))
+    (os.killpg if whole_group else os.kill)(process.pid, number)
+    run = project.finish(process)
+    wait_until(lambda: not left_behind(project), seconds=30)
+    (project.folder / "block").unlink()
+    return run
+
+
+@pytest.mark.parametrize(
+    ("number", "workers", "whole_group"),
+    [
+        (signal.SIGINT, "0", True),
+        (signal.SIGINT, "1", True),
+        (signal.SIGTERM, "0", False),
+        (signal.SIGTERM, "1", True),
+    ],
+)
+def test_an_interrupted_run_records_its_finished_cells(project, number, workers, whole_group):
+    run = stop(project, number, "--benchmark-save=partial", "-n", workers, whole_group=whole_group)
+    assert run.code == pytest.ExitCode.INTERRUPTED
+    assert run.cell("healthy")["outcome"] == "passed"
+    assert run.case("healthy") == ("passed", "")
+    [error] = run.record["pplbench"]["errors"]
+    assert (error["ppl"], error["reason"]) == ("blocked", "interrupted before it finished")
+    assert len(list(project.folder.glob(".benchmarks/*/0001_partial.json"))) == 1
+    assert "finished cells are kept (1); to go on, run the command again with --ppl-resume" in run.output
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_a_killed_run_is_resumed_without_redoing_a_cell(project, workers):
+    assert stop(project, signal.SIGKILL, "-n", workers).record is None
+    assert "--ppl-resume reuses them" in project.run(*NUTS, "-k", "blocked", faults="healthy blocked").output
+    run = project.run(
+        *NUTS, "--ppl-resume", "--ppl-save-draws=draws", "-n", workers, faults="healthy blocked"
+    )
+    assert run.code == 0
+    assert [run.cell(name)["resumed"] for name in ("healthy", "blocked")] == [True, False]
+    assert project.notes("launches").count("healthy") == 1
+    assert run.cell("healthy")["posterior"] == run.cell("blocked")["posterior"]
+    assert len(list(project.folder.glob("draws/*.nc"))) == 2
+    assert not (project.folder / ".benchmarks/unfinished").exists()
+
+
+def test_a_cell_is_measured_again_if_it_would_differ_or_its_checkpoint_is_damaged(project):
+    stop(project, signal.SIGKILL, faults="healthy sound blocked")
+    checkpoints = sorted(
+        project.folder.glob(".benchmarks/unfinished/*"), key=lambda path: path.stat().st_mtime
+    )
+    checkpoints[0].write_bytes(checkpoints[0].read_bytes()[:1000])
+    damaged = project.run(*NUTS, "--ppl-resume", faults="healthy")
+    longer = project.run(*NUTS, "--ppl-resume", "--ppl-setting=nuts.draws=600", faults="sound")
+    assert (damaged.code, damaged.cell("healthy")["resumed"]) == (0, False)
+    assert (longer.cell("sound")["resumed"], longer.cell("sound")["settings"]["draws"]) == (False, 600)
+
+
+def test_a_finished_comparison_is_kept_with_its_verdict(project, toy, toy_options):
+    toy.git("switch", "--create", "work")
+    toy.commit(CPU_S=0.08)
+    options, against = {**toy_options, "faults": "toy blocked"}, "--ppl-against=toy=git:main"
+    first = stop(project, signal.SIGTERM, against, **options).cell("toy")
+    resumed = project.run(*NUTS, against, "--ppl-resume", **options)
+    assert (resumed.code, first["comparison"]["verdict"]) == (1, "regressed")
+    assert resumed.cell("toy") == {**first, "resumed": True}
+
+
+def test_a_killed_pytest_takes_daemons_and_scratch_folders_with_it(project):
+    process = project.start("benchmarks", faults="daemon_hang")
+    wait_until(lambda: project.notes("daemons"))
+    [daemon] = map(int, project.notes("daemons"))
+    scratch = Path(psutil.Process(daemon).cwd())
+    assert scratch.is_dir()
+    process.kill()
+    project.finish(process)
+    wait_until(lambda: not (alive(daemon) or left_behind(project) or scratch.exists()), seconds=10)
+
+
+def test_runs_killed_at_random_moments_lose_no_finished_cell(new_project, pytestconfig):
+    faults, rng, counts = " ".join(f"sound{number}" for number in range(5)), random.Random(0), []
+    started = time.monotonic()
+    whole = new_project().run(*NUTS, faults=faults)
+    seconds = time.monotonic() - started
+    for _ in range(pytestconfig.getoption("--kills")):
+        project = new_project()
+        process = project.start(*NUTS, "-v", faults=faults, PYTHONUNBUFFERED="1")
+        time.sleep(rng.uniform(0.2, 1) * seconds)
+        process.kill()
+        killed = project.finish(process)
+        wait_until(lambda project=project: not left_behind(project), seconds=30)
+        finished = [name for name in faults.split() if f"-{name}-nuts] PASSED" in killed.output]
+        counts.append(len(finished))
+        run = killed if killed.record else project.run(*NUTS, "--ppl-resume", faults=faults)
+        assert [project.notes("launches").count(name) for name in finished] == [1] * len(finished)
+        assert {name: cell["posterior"] for name, cell in run.cells.items()} == {
+            name: cell["posterior"] for name, cell in whole.cells.items()
+        }
+    print("cells finished at each kill:", counts)
