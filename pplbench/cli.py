@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from pplbench import __version__
-from pplbench.commands import records, setup
+from pplbench.commands import configs, records, setup
 from pplbench.core.errors import PplbenchError
 from pplbench.workflow import extensions
 
@@ -15,6 +15,9 @@ INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments and arguments[0].lower().endswith(".json"):  # as the original PPL Bench was called
+        arguments.insert(0, "run")
     options = _parser().parse_args(arguments)
     try:
         extensions.load_installed()
@@ -39,4 +42,5 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     setup.add(commands)
     records.add(commands)
+    configs.add(commands)
     return parser
