@@ -183,16 +183,17 @@ def _against(entry: str) -> tuple[str, str]:
 
 def _settings(entries: Iterable[str]) -> dict[str, dict[str, float]]:
     """By algorithm. A setting without one goes to each that reads it."""
-    by_algorithm: dict[str, dict[str, float]] = {name: {} for name in ppls.algorithms()}
+    added = {each.name: each.settings for ppl in ppls.REGISTRY.values() for each in ppl.more_algorithms}
+    reads = {name: [*Settings(like).used(), *added.get(name, ())] for name, like in ppls.algorithms().items()}
+    by_algorithm: dict[str, dict[str, float]] = {name: {} for name in reads}
     for key, value in checks.assignments("--ppl-setting", entries).items():
         algorithm, _, name = key.rpartition(".")
-        read_by = {each: Settings(like).used() for each, like in ppls.algorithms().items()}
         if algorithm:
-            require_known("algorithm", algorithm, read_by)
-            read_by = {algorithm: read_by[algorithm]}
-        require_known("setting", name, {each: None for names in read_by.values() for each in names})
-        for each in (each for each, names in read_by.items() if name in names):
-            Settings.of(ppls.like(each), "quick", {name: value})
+            require_known("algorithm", algorithm, reads)
+        meant = [algorithm] if algorithm else list(reads)
+        require_known("setting", name, dict.fromkeys(known for each in meant for known in reads[each]))
+        for each in (each for each in meant if name in reads[each]):
+            Settings.of(ppls.like(each), "quick", {name: value}, added.get(each))
             by_algorithm[each][name] = value
     return by_algorithm
 

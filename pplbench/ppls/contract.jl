@@ -22,6 +22,8 @@ end
 "`draws` has a vector of values for each parameter. `steps` covers every iteration; the rest need not."
 function of_mcmc(job, draws, steps, diverging)
     (; warmup) = job.settings
+    whole = warmup + job.settings.draws
+    length(steps) == whole || error("a chain counted gradients for $(length(steps)) iterations; count all $whole")
     kept(values) = last(values, job.settings.draws)
     return Output(;
         draws=map(stack ∘ kept, draws),

@@ -73,6 +73,10 @@ class Output:
         cls, job: Job, draws: Arrays, steps: Array, diverging: Array | None, **times: float
     ) -> Output:
         """`steps` counts the leapfrog steps of every iteration. The rest may include warm-up, or not."""
+        if len(steps) != (length := job.settings.warmup + job.settings.draws):
+            raise SystemExit(
+                f"a chain counted gradients for {len(steps)} iterations; count all {length}, warm-up first"
+            )
         kept = slice(-job.settings.draws, None)
         return cls(
             draws={name: np.asarray(draws[name])[kept] for name in job.shapes if name in draws},

@@ -91,6 +91,8 @@ class Chain(Struct):
     gradients: int
     warmup_gradients: int | None
     warmup_s: Number
+    cpu_s: Number = None
+    off_cpu_s: Number = None
 
 
 class Curve(Struct):
@@ -144,6 +146,10 @@ class Whole(Brief, kw_only=True):
     @property
     def contender(self) -> str:
         return (self.legend and self.legend.name) or f"{self.label} {self.algorithm}"
+
+    @property
+    def queued(self) -> bool:
+        return schema.queued(map(msgspec.structs.asdict, self.chains))
 
     @property
     def variational(self) -> bool:

@@ -119,6 +119,13 @@ def _change(name: str, change: Change) -> Entry:
     }
 
 
+def queued(chains: Iterable[Mapping[str, Any]]) -> bool:
+    """Whether other work on the core stretched the chains' times by more than the usual noise."""
+    known = [chain for chain in chains if None not in (chain["cpu_s"], chain["off_cpu_s"])]
+    own_s = sum(chain["cpu_s"] + chain["off_cpu_s"] for chain in known)
+    return bool(sum(chain["wall_s"] for chain in known) > 1.25 * own_s + 0.02)
+
+
 def entries(benchmarks: Iterable[Mapping[str, Any]]) -> list[Entry]:
     """The `extra_info` of each cell among a record's benchmarks."""
     infos = (benchmark.get("extra_info") or {} for benchmark in benchmarks)

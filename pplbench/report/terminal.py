@@ -8,6 +8,7 @@ from typing import Any
 from tabulate import tabulate
 
 from pplbench.core.metric_table import METRICS
+from pplbench.record import schema
 
 COLUMNS = ("compile_s", "run_s", "ess_per_s", "rhat_max", "pll", "accuracy_sds")
 UNITS = {"s": " (s)", "reference sds": " (sds)"}
@@ -73,6 +74,8 @@ def _notes(cells: Sequence[Row]) -> Iterator[str]:
     timed = [cell for cell in cells if "outcome" in cell]
     if any(cell["build"] == "kept" for cell in timed):
         yield "kept: built by an earlier run; --ppl-tier full compiles from cold"
+    if busy := [cell["cell"].partition("/")[2] for cell in timed if schema.queued(cell["chains"])]:
+        yield f"other work shared the core, so these times are too long: {', '.join(busy)}"
     if any(cell["reference"] is None for cell in timed):
         yield "accuracy was not checked: this instance has no reference; see --ppl-make-references"
     for reason in dict.fromkeys(cell.get("expected_failure") for cell in timed):

@@ -61,6 +61,12 @@ def install(ppl: PPL, upgrade: bool, say: Callable[[str], None]) -> Interpreter:
 def programs(prefix: Path, specs: Sequence[str], like: Path | None = None) -> None:
     """What `specs` leave open, the compiler above all, stays as it is in the prefix `like`."""
 
+    if any(spec.startswith("cmdstan") for spec in specs) and re.search(r"[\s'\"$#&;()]", str(prefix)):
+        raise InstallError(
+            f"conda-forge's CmdStan and its compiler do not work under {managed.home()};"
+            " set PPLBENCH_HOME to a folder with no space or shell character in its path"
+        )
+
     async def solve_and_link() -> None:
         present = (
             [rattler.PrefixRecord.from_path(path) for path in like.glob("conda-meta/*.json")] if like else []

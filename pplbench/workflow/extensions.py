@@ -156,7 +156,7 @@ def _require_new(kind: str, name: str, taken: Container[str]) -> None:
 
 def _require_file(owner: str, path: Path) -> None:
     # A child runs in a folder of its own.
-    if not (isinstance(path, Path) and path.is_absolute() and path.is_file()):
-        raise InputError(
-            f"{owner}: {path!r} is not a file's absolute Path; try Path(__file__).with_name(...)"
-        )
+    if not (isinstance(path, Path) and path.is_absolute()):
+        raise InputError(f"{owner}: {path!r} is not an absolute Path; try Path(__file__).with_name(...)")
+    if not path.is_file():
+        raise InputError(f"{owner}: there is no file {path}")

@@ -73,7 +73,13 @@ def checked_fit(interpreter: Interpreter, task: Task, split: Split, conditions: 
     with fitting.launch(interpreter, task, conditions) as launched:
         launched.compile()  # before the check, which would warm the PPL's caches
         require_equivalence(launched, split)
-        return launched.fit(task.settings.chain_seeds())
+        fit = launched.fit(task.settings.chain_seeds())
+    for name, parameter in models.get(split.model).parameters(split).items():
+        if parameter.support != "real" and (fit.draws[name] < 0).any():
+            raise CellError(
+                f"{name} is {parameter.support}, but has negative draws; return constrained values"
+            )
+    return fit
 
 
 def require_equivalence(launched: Launch, split: Split) -> None:

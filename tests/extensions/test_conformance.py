@@ -12,6 +12,7 @@ SAMPLER = """
 import runpy
 from dataclasses import replace
 import numpy as np
+from pplbench.ppls.contract import Output
 
 healthy = runpy.run_path({adapter!r})["prepare"]
 calls = iter(range(100))
@@ -30,6 +31,15 @@ SAMPLERS = {
     "eager": ("chain(0, job.example)", "eager.py must return a function"),
     "unnamed": ("chain\ndel prepare", "unnamed.py must define prepare(job)"),
     "partial": ("lambda *both: replace(chain(*both), draws={})", "the program must sample it by that name"),
+    "uncounted": (
+        "lambda *both: Output.of_mcmc(job, chain(*both).draws, np.ones(job.settings.draws), None)",
+        "counted gradients for 600 iterations; count all 1100",
+    ),
+    "logged": (
+        "lambda *both: replace(chain(*both), draws={k: np.log(v) for k, v in chain(*both).draws.items()})",
+        "alpha is positive, but has negative draws",
+    ),
+    "retuned": ("chain if job.settings.own == {'depth': 5} else None", None),
     "tuned": ("chain if job.settings.own == {'width': 7} else None", None),
     "needy": ("chain", "needy needs no-such-package; install it in"),
 }
@@ -38,6 +48,7 @@ from pathlib import Path
 from pplbench.extend import Algorithm, register
 
 OWN = {{"tuned": {{"settings": {{"width": 3}}}}, "needy": {{"requires": ["No_Such.Package>1"]}}}}
+OWN["retuned"] = {{"settings": {{"depth": 3}}}}
 
 def pytest_configure(config):
     faulty.replace_registry(config)
@@ -60,7 +71,7 @@ def run(new_project):
         project.write(
             f"{name}.py", SAMPLER.format(adapter=str(ROOT / "tests/faulty/adapter.py"), returns=returns)
         )
-    return project.run("benchmarks", "--ppl-conformance")
+    return project.run("benchmarks", "--ppl-conformance", "--ppl-setting=depth=5")
 
 
 @pytest.mark.parametrize("name", SAMPLERS)

@@ -25,7 +25,9 @@ def shared(new_project):
 
 @pytest.fixture(scope="module")
 def run(shared):
-    return shared.run("benchmarks", "-n", "2", "-m", " or ".join(USUAL), "--ppl-save-draws=draws", faults="")
+    (awkward := shared.folder / "tempo räry").mkdir()  # every PPL builds and runs in here
+    options = ["-n", "2", "-m", " or ".join(USUAL), "--ppl-save-draws=draws", "-Werror"]
+    return shared.run("benchmarks", *options, faults="", TMPDIR=str(awkward))
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_the_option_writes_the_record_and_its_page(reported, visit):
 def test_the_table_sorts_the_model_switches_and_every_figure_is_drawn(command, record, visit):
     command("report", record)
     page = visit()
-    own = ["time", "accuracy", "pll-draws", "pll-seconds", "posterior", "function"]
+    own = ["time", "efficiency", "accuracy", "pll-draws", "pll-seconds", "posterior", "function"]
     assert drawn(page) == ["changes", *own, "models", "size-gp_regression"]
     page.locator(f"{PANEL} th button", has_text="run").click()
     assert column(page, 1)[4:8] == ["sleepy", "sleepy", "crash", "crash"]

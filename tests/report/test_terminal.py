@@ -3,7 +3,7 @@ from pplbench.report import terminal
 CELL = {
     **{"cell": "m/stan/nuts", "ppl": "stan", "algorithm": "nuts", "fingerprint": "a", "build": "cold"},
     **{"compile_s": 40.0, "run_s": 0.5, "ess_per_s": 800.0, "rhat_max": 1.002, "pll": -30.0},
-    **{"outcome": "passed", "failures": [], "reference": {}},
+    **{"outcome": "passed", "failures": [], "reference": {}, "chains": []},
 }
 
 
@@ -29,3 +29,14 @@ def test_a_kept_build_has_no_figure_and_no_change():
 
 def test_a_missing_reference_is_said():
     assert "accuracy was not checked" in terminal.summary([{**CELL, "reference": None}])[-1]
+
+
+def test_times_that_other_work_stretched_are_flagged():
+    def notes(wall_s):
+        chains = [{"wall_s": wall_s, "cpu_s": 0.4, "off_cpu_s": 0.1}]
+        return terminal.summary([{**CELL, "chains": chains}])[4:]
+
+    assert (notes(0.55), notes(1.0)) == (
+        [],
+        ["other work shared the core, so these times are too long: stan/nuts"],
+    )

@@ -6,7 +6,9 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Mapping
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +32,24 @@ HOME = require_cmdstan()
 
 def build(job: Job) -> None:
     shutil.copy(job.program, job.scratch / "model.stan")
-    command = ["make", "-C", str(HOME), str(job.scratch / "model")]
     prefix = HOME.parent.parent
-    if (prefix / "conda-meta").is_dir() and os.environ.get("CONDA_PREFIX") != str(prefix):
-        command = ["bash", "-c", ACTIVATE, str(prefix), *command]
-    subprocess.run(command, check=True)
+    with _for_make(job.scratch) as scratch:
+        command = ["make", "-C", str(HOME), str(scratch / "model")]
+        if (prefix / "conda-meta").is_dir() and os.environ.get("CONDA_PREFIX") != str(prefix):
+            command = ["bash", "-c", ACTIVATE, str(prefix), *command]
+        subprocess.run(command, check=True)
     shutil.copy(job.scratch / "model", job.build / "model")
+
+
+@contextmanager
+def _for_make(folder: Path) -> Iterator[Path]:
+    """make splits a path at its spaces, so such a folder is reached through a link."""
+    if re.fullmatch(r"[\w/.+-]+", str(folder), re.ASCII):
+        yield folder
+        return
+    with tempfile.TemporaryDirectory(prefix="pplbench-", dir="/tmp") as plain:
+        Path(plain, "link").symlink_to(folder)
+        yield Path(plain, "link")
 
 
 def prepare(job: Job) -> Sampler:

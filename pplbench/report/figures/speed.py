@@ -18,6 +18,7 @@ ACROSS = ("run_s", "s_per_gradient", "ess_per_s", "compile_s")
 
 def of_instance(cells: Sequence[Whole]) -> Iterator[Figure]:
     yield from _fits(cells)
+    yield from _efficiency(cells)
     yield from _accuracy(cells)
 
 
@@ -37,7 +38,10 @@ def _fits(cells: Sequence[Whole]) -> Iterator[Figure]:
     if not rows:
         return
     order = parts.unique(sorted(rows, key=lambda row: row["later fits"]), "cell")
-    x, y = parts.logarithmic("later fits", "seconds"), parts.names("cell", order)
+    x, y = (
+        parts.logarithmic("later fits", "seconds: a later fit (mark), the first fit (tick)"),
+        parts.names("cell", order),
+    )
     tooltip = parts.tooltip("cell", "verdict", numbers=("later fits", "first fit"))
     compiled = {"transform": [{"filter": "isValid(datum['first fit'])"}]}
     shared = {"y": y, "color": parts.by_ppl(rows, legend=False), "tooltip": tooltip}
@@ -56,6 +60,27 @@ def _fits(cells: Sequence[Whole]) -> Iterator[Figure]:
     )
 
 
+def _efficiency(cells: Sequence[Whole]) -> Iterator[Figure]:
+    x, y = "ess_per_gradient", "ess_per_s"
+    if rows := [
+        {**parts.row(cell), x: cell.metrics[x], y: cell.metrics[y]} for cell in cells if cell.metrics[x]
+    ]:
+        marks = parts.points(
+            rows,
+            x=parts.logarithmic(x, style.title(x), domain=_around(rows, x)),
+            y=parts.logarithmic(y, style.title(y), domain=_around(rows, y)),
+            tooltip=parts.tooltip("cell", "verdict", numbers=(x, y)),
+        )
+        caption = f"A better algorithm lies to the right, and a faster implementation higher. {HOLLOW}"
+        yield Figure("efficiency", "Effective draws", caption, parts.chart(rows, [marks]))
+
+
+def _around(rows: Sequence[Spec], field: str) -> list[float]:
+    """An axis cropped to its marks would spread a difference within the noise across the figure."""
+    values = [row[field] for row in rows]
+    return [min(values) / 1.5, max(values) * 1.5]
+
+
 def _accuracy(cells: Sequence[Whole]) -> Iterator[Figure]:
     rows = [
         {**parts.row(cell), "seconds": time.seconds, "error": cell.metrics["accuracy_sds"]}
@@ -65,11 +90,13 @@ def _accuracy(cells: Sequence[Whole]) -> Iterator[Figure]:
     if rows:
         marks = parts.points(
             rows,
-            x=parts.logarithmic("seconds", "seconds for a fit, after compiling"),
-            y=parts.logarithmic("error", style.title("accuracy_sds")),
+            x=parts.logarithmic(
+                "seconds", "seconds for a fit, after compiling", domain=_around(rows, "seconds")
+            ),
+            y=parts.logarithmic("error", style.title("accuracy_sds"), domain=_around(rows, "error")),
             tooltip=parts.tooltip("cell", "verdict", numbers=("seconds", "error")),
         )
-        caption = f"The error is that of the worst parameter, so the lower left is best. {HOLLOW}"
+        caption = f"The worst parameter's error, of which Monte Carlo explains up to about 0.15. {HOLLOW}"
         yield Figure("accuracy", "Accuracy against time", caption, parts.chart(rows, [marks]))
 
 
