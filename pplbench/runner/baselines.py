@@ -191,6 +191,12 @@ def _fill_libraries(folder: Path, candidate: Interpreter, baseline: Interpreter,
             raise InstallError(f"{sources[0]} is not a release; give the path of the other interpreter")
         wanted += [f"{name}=={each.version}" for name, each in rest.items()]
     target = ["--python", str(baseline.executable), "--no-deps", "--target", str(folder / "libraries")]
+    # A checkout often has its last release's version, and would pass for that release.
+    named = {canonicalize_name(Requirement(each).name) for each in plan.requirements}
+    built = [
+        name for name, each in candidate.software.items() if name in named and (each.commit or each.edits)
+    ]
+    wanted += [f"--reinstall-package={name}" for name in built]
     if wanted and (moved := install.would_install(baseline.executable, wanted, folder)):
         install.libraries([*target, *moved], folder)
     if pins:  # wheels only, so that no record can have a build script run
@@ -199,5 +205,5 @@ def _fill_libraries(folder: Path, candidate: Interpreter, baseline: Interpreter,
         with tempfile.TemporaryDirectory(prefix="pplbench-") as clone:
             install.libraries([*target, str(_export(candidate, name, commit, Path(clone)))], folder)
     own = baseline.own_package
-    if own in {*pins, *commits} and baseline.described[own].get("folder"):
+    if own in {*pins, *commits, *built} and baseline.described[own].get("folder"):
         raise InstallError(f"the editable install of {own} overrides the baseline's; give an interpreter")

@@ -25,7 +25,7 @@ def main(more_packages: str, module: str, *roots: str) -> None:
     if module and (spec := find_spec(module)) and spec.origin:
         own = next((name for name in roots[:1] if name in packages), None) or _owner(module, roots)
         folder = Path(spec.origin).parent
-        if folder.parent != _home(own):
+        if (folder.parent if spec.submodule_search_locations else folder) != _home(own):
             packages[own] = {"version": packages.get(own, {}).get("version", "0"), "folder": str(folder)}
     print(json.dumps({**packages, "python": {"version": platform.python_version()}}))
 

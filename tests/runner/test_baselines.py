@@ -1,17 +1,20 @@
 """What a baseline's environment holds, and what a record may ask for."""
 
+import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import uv
 
 from pplbench.core import software
 from pplbench.core.errors import InstallError
 from pplbench.core.software import Package
 from pplbench.runner import baselines
+from pplbench.runner.interpreters import Interpreter
 from tests import faulty
-from tests.faulty.toy import Toy
+from tests.faulty.toy import PROJECT, Toy
 
 
 @pytest.fixture
@@ -80,6 +83,20 @@ def test_a_baseline_differs_only_as_it_is_told(candidate, way):
         "numpy": (Package("2.1.3"), candidate.software["numpy"])
     }
     assert replace(candidate).software == candidate.software
+
+
+@pytest.mark.downloads
+def test_a_checkout_does_not_pass_for_the_release_whose_version_it_has(toy, tmp_path):
+    (toy.folder / "pyproject.toml").write_text(PROJECT.replace("toyppl", "six").replace("1.0", "1.16.0"))
+    (toy.folder / "toyppl").rename(toy.folder / "six")
+    python, tool = tmp_path / "venv/bin/python", uv.find_uv_bin()
+    subprocess.run([tool, "venv", "--python", sys.executable, python.parent.parent], check=True)
+    subprocess.run([tool, "pip", "install", "--python", python, "numpy", "-e", toy.folder], check=True)
+    ppl = replace(faulty.spec("healthy", tmp_path), packages=("six", "numpy"), module="six")
+    candidate = Interpreter(ppl, python, "given")
+    baseline = baselines.obtain(candidate, baselines.plan_spec(candidate, "six==1.16.0", Path.cwd()), print)
+    assert candidate.software["six"].commit
+    assert baseline.software["six"] == Package("1.16.0")
 
 
 @pytest.mark.downloads
