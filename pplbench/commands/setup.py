@@ -153,5 +153,5 @@ def _cache(options: argparse.Namespace) -> int:
 def _init(options: argparse.Namespace) -> int:
     for path in scaffold.copy_suite(options.folder):
         print(f"wrote {path}")
-    print("Next, in that folder: pplbench install numpyro && pytest benchmarks/ --ppl numpyro")
+    print("Next, in that folder: pytest benchmarks/. `pplbench list` shows which PPLs are installed.")
     return 0

@@ -34,7 +34,7 @@ class Choices:
     labels: tuple[str, ...]  # PPL or PPL.PROGRAM; for these three, empty means all
     instances: tuple[str, ...]
     algorithms: tuple[str, ...]
-    data: str | None  # what --ppl-data read
+    data: list[str]  # what --ppl-data read
     settings: Mapping[str, Mapping[str, float]]  # by algorithm
     tier: str
     seed: int
@@ -82,7 +82,8 @@ class Choices:
         if option.ppl_report and (option.benchmark_disable and not option.benchmark_enable):
             raise InputError("--ppl-report needs the record, which --benchmark-disable switches off")
         kinds: tuple[type[Limits], ...] = (Thresholds, Tolerances)
-        instances, data = _names("model", option.ppl_model, models.names(), dotted=True), None
+        data: list[str] = []
+        instances = _names("model", option.ppl_model, models.names(), dotted=True)
         algorithms = _names("algorithm", option.ppl_algorithm, ppls.algorithms())
         if option.ppl_data is not None:
             from pplbench.plugin import data_options

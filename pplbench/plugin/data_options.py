@@ -23,7 +23,7 @@ DECIMALS = {"point": ".", "comma": ","}
 
 def register(
     option: Namespace, here: Path, chosen: Sequence[str], algorithms: Sequence[str]
-) -> tuple[str, str]:
+) -> tuple[str, list[str]]:
     """Add the data to the suite. Returns its instance's name, and a summary of what was read."""
     if len(chosen) != 1 or "." in chosen[0]:
         raise InputError(f"--ppl-data needs one --ppl-model, from {', '.join(models.names())}")
@@ -46,6 +46,7 @@ def _request(option: Namespace, here: Path) -> own_data.Request:
         train_fraction=option.ppl_train_fraction,
         response=option.ppl_response,
         predictors=tuple(options.split(option.ppl_predictors)),
+        standardise=bool(option.ppl_standardize),
         priors=checks.assignments("--ppl-prior", options.split(option.ppl_prior)),
         layout=Layout(option.ppl_encoding, separator, DECIMALS.get(option.ppl_decimal)),
     )

@@ -38,6 +38,7 @@ OF_DATA: dict[str, dict[str, Any]] = {
     "--ppl-predictors": {"action": "append", "metavar": "NAME[,NAME]", "help": "default: all other columns"},
     "--ppl-train-fraction": {"type": float, "metavar": "F", "help": "default: 0.5; 1 leaves no test set"},
     "--ppl-test-data": {"metavar": "FILE", "help": "test on this file, and train on all of --ppl-data"},
+    "--ppl-standardize": {**SWITCH, "help": "give each predictor mean 0 and sd 1"},
     "--ppl-prior": {"action": "append", "metavar": "NAME=VALUE", "help": "set one of the model's constants"},
     "--ppl-separator": {
         "metavar": "CHARACTER",

@@ -91,7 +91,7 @@ class Suite:
         shard = f", shard {self._share.index}/{self._share.count}" if self._share else ""
         host = f", on {platform.node()}" if self.is_worker else ""
         lines = [f"pplbench: {self.choices.tier} tier, seed {self.choices.seed}{shard}{host}"]
-        lines += [f"  {self.choices.data}"] if self.choices.data else []
+        lines += [f"  {line}" for line in self.choices.data]
         for name in self._collected_ppls:
             interpreter = self.interpreter(name)
             lines.append(f"  {name}: {interpreter.summary() if interpreter else discovery.missing(name)}")
@@ -153,7 +153,9 @@ class Suite:
             session.items[:] = _builders_first(session.items)
 
     def pytest_report_collectionfinish(self) -> list[str]:
-        return self.header if self._order and not self.config.option.collectonly else []
+        if self.config.option.collectonly:
+            return self.choices.data
+        return self.header if self._order else []
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:

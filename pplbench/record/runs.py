@@ -84,6 +84,7 @@ class Instance(Struct):
     arguments: dict[str, Any] = {}
     files: list[str] = []
     columns: dict[str, list[str]] = {}
+    standardized: bool = False
 
 
 class Chain(Struct):
@@ -146,6 +147,10 @@ class Whole(Brief, kw_only=True):
     @property
     def contender(self) -> str:
         return (self.legend and self.legend.name) or f"{self.label} {self.algorithm}"
+
+    @property
+    def unjudged(self) -> bool:
+        return self.passed and schema.unjudged(self.settings, self.reference)
 
     @property
     def queued(self) -> bool:

@@ -119,6 +119,11 @@ def _change(name: str, change: Change) -> Entry:
     }
 
 
+def unjudged(settings: Mapping[str, Any], reference: object) -> bool:
+    """ADVI has no diagnostic of its own, so without a reference nothing shows a useless fit."""
+    return "iterations" in settings and reference is None
+
+
 def queued(chains: Iterable[Mapping[str, Any]]) -> bool:
     """Whether other work on the core stretched the chains' times by more than the usual noise."""
     known = [chain for chain in chains if None not in (chain["cpu_s"], chain["off_cpu_s"])]

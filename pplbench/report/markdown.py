@@ -10,6 +10,7 @@ from pplbench.record.runs import Run, Whole
 from pplbench.report import diagnosis, style
 
 COLUMNS = ("compile_s", "run_s", "ess_per_s", "rhat_max", "pll", "accuracy_sds")
+SPEED = "s_per_gradient"
 MOST_ITEMS = 20
 MOST_CHARACTERS = 300
 
@@ -85,6 +86,8 @@ def _table(cells: Sequence[Whole]) -> Iterator[str]:
     for cell in sorted(cells, key=lambda cell: diagnosis.urgency(cell.comparison)):
         name = _text(cell.cell).replace("|", r"\|")
         verdict = ", ".join(filter(None, (cell.verdict, _direction(cell))))
+        if speed := (cell.comparison or {}).get("changes", {}).get(SPEED):
+            verdict += f": {diagnosis.size(SPEED, speed)} a gradient ({diagnosis.interval(SPEED, speed)})"
         figures = [style.show(each, cell.metrics[each]) for each in COLUMNS]
         yield f"| {name} | {' | '.join(figures)} | {verdict} |"
     yield from ("", "</details>")

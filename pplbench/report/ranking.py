@@ -59,7 +59,7 @@ def answers(cells: Sequence[Whole]) -> list[Answer]:
     """Of one instance's cells. Times from different hardware are not ranked against each other."""
     by_hardware: dict[str, list[Whole]] = {}
     for cell in cells:
-        if cell.passed:
+        if cell.passed and not cell.unjudged:
             by_hardware.setdefault(cell.hardware, []).append(cell)
     return [_answer(hardware, passed) for hardware, passed in by_hardware.items()]
 

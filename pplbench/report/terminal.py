@@ -61,7 +61,9 @@ def _verdict(cell: Row) -> str:
         return _untimed(cell)
     checks = ", ".join(dict.fromkeys(failure["check"] for failure in cell["failures"]))
     failed = "expected failure" if cell.get("expected_failure") else "FAILED"
-    return f"{failed}: {checks}" if checks else "passed"
+    if checks:
+        return f"{failed}: {checks}"
+    return "not judged" if schema.unjudged(cell["settings"], cell["reference"]) else "passed"
 
 
 def _untimed(row: Row) -> str:

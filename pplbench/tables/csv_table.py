@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
@@ -20,7 +21,9 @@ from pplbench.tables.base import Layout, Table, plain, read_text
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50  # rows
-SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average)\b.{0,12}", re.IGNORECASE)
+FOOTER_ROWS = 5
+SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|sd)\W*", re.IGNORECASE)
+IDENTIFIER = re.compile(r"(.*[\W_])?id", re.IGNORECASE)
 NAME_THEM = "name the predictors with --ppl-predictors"
 
 
@@ -66,8 +69,10 @@ class CsvTable(Table):
         for name in others:
             cells = self._cells(self.names.index(name))
             if not any(map(decimals.is_number, cells)):
-                raise InputError(f"column {name!r} of {self.path} holds no numbers; {NAME_THEM}")
-            if len(others) > 1 and _counts_rows(cells):
+                raise InputError(
+                    f"column {name!r} of {self.path} holds text, such as {cells[0][:30]!r}; {NAME_THEM}"
+                )
+            if IDENTIFIER.fullmatch(name) or (len(others) > 1 and _counts_rows(cells)):
                 raise InputError(f"column {name!r} of {self.path} only numbers the rows; {NAME_THEM}")
         return others
 
@@ -93,10 +98,11 @@ class CsvTable(Table):
                     f"{self.place(names[column], [row])}: {cells[names[column]][row]!r} could be {either};"
                     " say which with --ppl-decimal=point or --ppl-decimal=comma"
                 )
+        self._refuse_summaries(best)
         return dict(zip(names, best.T, strict=True))
 
     def _cells(self, index: int) -> list[str]:
-        return [row.cells[index] if index < len(row.cells) else "" for row in self._rows]
+        return decimals.as_digits([row.cells[index] if index < len(row.cells) else "" for row in self._rows])
 
     def _check_rows(self) -> None:
         if not self._rows:
@@ -107,10 +113,19 @@ class CsvTable(Table):
                     f"{self.path}, line {row.line} has {len(row.cells)} cells, but the header on line"
                     f" {self._header.line} has {len(self.names)}; mend or delete it, or see --ppl-separator"
                 )
-        last = self._rows[-1]
-        for index, cell in enumerate(last.cells):
-            if SUMMARY.fullmatch(cell) and self._cells(index).count(cell) == 1:
-                raise InputError(f"{self.path}, line {last.line} is a summary ({cell!r}); delete it")
+            if any(cell.count(self._separator) >= len(self.names) - 1 for cell in row.cells if "\n" in cell):
+                raise InputError(f"{self.path}, line {row.line}: a quotation mark swallows the next lines")
+
+    def _refuse_summaries(self, values: Array) -> None:
+        """A spreadsheet's totals are known by their label, by their values, or by both."""
+        sums = np.isclose(values[1:], values.cumsum(axis=0)[:-1]).all(axis=1) & values[1:].any(axis=1)
+        texts = Counter(cell for row in self._rows for cell in row.cells if SUMMARY.fullmatch(cell))
+        for index, row in enumerate(self._rows):
+            label = next((cell for cell in row.cells if cell in texts), None)
+            to_end, is_sum = len(self) - index, index > 1 and sums[index - 1]
+            lone_label = label and texts[label] == 1 and to_end <= FOOTER_ROWS
+            if lone_label or (is_sum and (label or (to_end <= FOOTER_ROWS and index > 2 * FOOTER_ROWS))):
+                raise InputError(f"{self.path}, line {row.line} is a summary of other rows; delete it")
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
@@ -149,4 +164,4 @@ def _fault(cell: str) -> str:
         return "the value is missing; fill it in, or delete the row"
     if decimals.is_number(cell):
         return f"{cell!r} has another decimal mark than the rest, or than --ppl-decimal says"
-    return f"{cell[:60]!r} is not a number"
+    return f"{cell[:60]!r} is not a number, nor in a column of yes and no, or true and false"

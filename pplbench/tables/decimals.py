@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 MARKS = (".", ",")
-TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+TRUTH = {**dict.fromkeys(("true", "yes", "y"), "1"), **dict.fromkeys(("false", "no", "n"), "0")}
 GAPS = " '\u2019\u00a0\u202f\u2009"  # between thousands, whatever the decimal mark
 
 
@@ -23,7 +23,13 @@ _READERS = {
 def read(text: str, mark: str) -> float | None:
     """None for what is not a number with this decimal mark."""
     pattern, to_python = _READERS[mark]
-    return float(text.translate(to_python)) if pattern.fullmatch(text) else TRUTH.get(text.casefold())
+    return float(text.translate(to_python)) if pattern.fullmatch(text) else None
+
+
+def as_digits(cells: list[str]) -> list[str]:
+    """A column of truth values as 1 and 0. Among other numbers, a "no" more likely means a missing one."""
+    digits = [TRUTH.get(cell.casefold(), cell) for cell in cells]
+    return cells if any(each not in ("0", "1") and is_number(each) for each in {*digits}) else digits
 
 
 def is_number(text: str) -> bool:

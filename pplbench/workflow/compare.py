@@ -103,7 +103,7 @@ class Comparer:
         while True:
             first = len(new) * count
             fits = pair.launch(
-                f"{method}, launch {len(new) + 1}",
+                f"{method}, launch {len(new) + 1} of at most {self.rules.launches}",
                 self.result.settings.chain_seeds(range(first, first + count)),
                 cold,
                 check=None if new else partial(tasks.require_equivalence, split=self.result.split),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,13 @@ from pplbench.core.errors import InputError
 from pplbench.core.split import Array, Arrays, Split
 from pplbench.models import inputs
 from pplbench.models.base import Model
-from pplbench.tables.base import Layout, Table, listed, plain
+from pplbench.tables.base import SHOWN_NAMES, Layout, Table, listed, plain
 from pplbench.tables.csv_table import CsvTable
 from pplbench.tables.json_table import JsonTable
 
 RESPONSE = "y"
 MOST_PREDICTORS = 1000
+LARGE = 30  # a predictor's mean size, above which the priors and first values suit it badly
 
 Sources = Mapping[str, list[str]]  # for each of the model's columns, the file's
 
@@ -31,6 +32,7 @@ class Request:
     train_fraction: float | None = None
     response: str | None = None
     predictors: tuple[str, ...] = ()
+    standardise: bool = False
     priors: Mapping[str, float] = field(default_factory=dict)
     layout: Layout = field(default_factory=Layout)
 
@@ -40,7 +42,7 @@ class Given:
     """Stands in for an instance, but comes with its split."""
 
     made: Split
-    summary: str  # what was read, so that a misreading would show
+    summary: list[str]  # what was read, so that a misreading would show
 
     def split(self) -> Split:
         return self.made
@@ -62,13 +64,20 @@ def load(model: Model, request: Request) -> Given:
     elif fraction != 1:
         train, test = _divide(model, train, fraction)
     split = model.split_from(train, test, **priors)
-    origin = {"files": [each.name for each in (request.train, request.test) if each], "columns": sources}
-    split = replace(
-        split, origin={**split.origin, **origin, "train_fraction": None if request.test else fraction}
-    )
-    known = {*priors, *model.derived(split)}
-    unused = [name for name in table.constants() if plain(name) not in known]
-    return Given(split, _summary(model, table, split, sources, unused))
+    summary, matrix = list(_summary(model, table, split, sources)), _matrix(model)
+    labels = _labels(sources, matrix, split.train[matrix]) if matrix else []
+    if request.standardise:
+        split = _standardised(split, matrix, labels)
+    elif matrix and (sizes := np.abs(split.train[matrix]).mean(axis=0)).max() > LARGE:
+        large = f"{labels[int(sizes.argmax())]} is far from unit size"
+        summary.append(f"  warning: {large}, so samplers may be slow or fail; see --ppl-standardize")
+    origin = {
+        "files": [each.name for each in (request.train, request.test) if each],
+        "columns": sources,
+        "standardized": request.standardise,
+        "train_fraction": None if request.test else fraction,
+    }
+    return Given(replace(split, origin={**split.origin, **origin}), summary)
 
 
 def _fraction(model: Model, request: Request) -> float:
@@ -178,12 +187,44 @@ def _divide(model: Model, data: Arrays, fraction: float) -> tuple[dict[str, Arra
     )
 
 
-def _summary(model: Model, table: Table, split: Split, sources: Sources, unused: list[str]) -> str:
+def _standardised(split: Split, matrix: str | None, names: list[str]) -> Split:
+    """By the training rows' means and sds, so that nothing leaks from the test set."""
+    if matrix is None:
+        raise InputError(f"--ppl-standardize: {split.model} has no predictors")
+    mean, sd = split.train[matrix].mean(axis=0), split.train[matrix].std(axis=0)
+    if not sd.all():
+        raise InputError(f"--ppl-standardize: {names[int(sd.argmin())]} is the same in every training row")
+    train, test = (
+        part and {**part, matrix: (part[matrix] - mean) / sd} for part in (split.train, split.test)
+    )
+    assert train
+    return replace(split, train=train, test=test or None)
+
+
+def _labels(sources: Sources, name: str, values: Array) -> list[str]:
+    """One for each column of the values."""
+    width = values.reshape(len(values), -1).shape[1]
+    if len(names := sources[name]) == width:
+        return [repr(each) for each in names]
+    return [f"column {index + 1} of {' and '.join(map(repr, names))}" for index in range(width)]
+
+
+def _summary(model: Model, table: Table, split: Split, sources: Sources) -> Iterator[str]:
     first = next(name for name, column in model.columns.items() if not column.shared)
     tested = f"{len(split.test[first]):,} to test" if split.test else "no test set, so no PLL"
-    parts = [f"{table.path.name}: {len(split.train[first]):,} rows to train, {tested}"]
-    parts += [f"{name} is {listed(names)}" for name, names in sources.items()]
-    used = {name for names in sources.values() for name in names}
-    if unused := [*(name for name in table.names if name and name not in used), *unused]:
-        parts.append(f"not used: {listed(unused)}")
-    return "; ".join(parts)
+    yield f"{table.path.name}: {len(split.train[first]):,} rows to train, {tested}"
+    for name, column in model.columns.items():
+        values = np.concatenate([part[name] for part in (split.train, split.test or {}) if name in part])
+        labels = _labels(sources, name, values)
+        for index, (label, each) in enumerate(
+            zip(labels[:SHOWN_NAMES], np.atleast_2d(values.T), strict=False)
+        ):
+            own = f"{name}[{index}]" if column.matrix else name
+            yield f"  {own} is {label}, from {each.min():g} to {each.max():g}"
+        if len(labels) > SHOWN_NAMES:
+            yield f"  {name} has {len(labels) - SHOWN_NAMES} more columns"
+    used = {*(name for names in sources.values() for name in names), ""}
+    known = {*split.priors, *model.derived(split)}
+    unused = [name for name in table.names if name not in used]
+    if unused := unused + [name for name in table.constants() if plain(name) not in known]:
+        yield f"  not used: {listed(unused)}"

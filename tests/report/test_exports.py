@@ -23,6 +23,7 @@ def test_markdown_puts_regressions_first(command, record):
         f"`{WRONG}`: `rhat_max is",
         f"`{CRASHED}`: `the child exited",
         "jax 0.4.31 → 0.4.33",
+        "regressed: 1.5× a gradient (1.4× to 1.6×) |",
         "| r-hat | PLL",
     ):
         assert part in text

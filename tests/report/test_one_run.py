@@ -88,7 +88,7 @@ def test_names_stay_text(command, record, visit, tmp_path):
     assert page.locator("img, b:not(.time > b)").count() == 0
     files = list(tmp_path.rglob("*.svg"))
     assert {file.parent for file in files} == {tmp_path / "pplbench-report/figures"}
-    assert len(files) == 3 * 6 + 3
+    assert len(files) == 3 * 7 + 3
     assert not any(ElementTree.parse(file).findall(".//{*}img") for file in files)
 
 

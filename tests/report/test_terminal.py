@@ -3,7 +3,7 @@ from pplbench.report import terminal
 CELL = {
     **{"cell": "m/stan/nuts", "ppl": "stan", "algorithm": "nuts", "fingerprint": "a", "build": "cold"},
     **{"compile_s": 40.0, "run_s": 0.5, "ess_per_s": 800.0, "rhat_max": 1.002, "pll": -30.0},
-    **{"outcome": "passed", "failures": [], "reference": {}, "chains": []},
+    **{"outcome": "passed", "failures": [], "reference": {}, "chains": [], "settings": {}},
 }
 
 
@@ -40,3 +40,9 @@ def test_times_that_other_work_stretched_are_flagged():
         [],
         ["other work shared the core, so these times are too long: stan/nuts"],
     )
+
+
+def test_advi_without_a_reference_is_not_called_passed():
+    advi = {**CELL, "settings": {"iterations": 2000}}
+    verdicts = [terminal.summary([each])[3].split("  ")[-1] for each in (advi, {**advi, "reference": None})]
+    assert verdicts == ["passed", "not judged"]

@@ -95,7 +95,7 @@ def test_a_checkout_does_not_pass_for_the_release_whose_version_it_has(toy, tmp_
     ppl = replace(faulty.spec("healthy", tmp_path), packages=("six", "numpy"), module="six")
     candidate = Interpreter(ppl, python, "given")
     baseline = baselines.obtain(candidate, baselines.plan_spec(candidate, "six==1.16.0", Path.cwd()), print)
-    assert candidate.software["six"].commit
+    assert candidate.software["six"].edits
     assert baseline.software["six"] == Package("1.16.0")
 
 

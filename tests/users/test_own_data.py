@@ -79,8 +79,10 @@ def test_a_variant_reads_as_the_clean_file(load, model, variant):
         (CLEAN.replace("weight", "dose"), "has 2 columns called 'dose'"),
         (",x,y\n1,0.5,1\n2,0.7,0\n", "column 1 of .* has values but no name; name the predictors"),
         ("id,x,y\n1,0.5,1\n2,0.7,0\n", "column 'id' of .* only numbers the rows"),
-        ("who,x,y\nA,0.5,1\nB,0.7,0\n", "column 'who' of .* holds no numbers"),
-        (CLEAN + "Total,4691.5,2\n", "line 6 is a summary"),
+        ("who,x,y\nA,0.5,1\nB,0.7,0\n", "column 'who' of .* holds text, such as 'A'"),
+        ("Patient ID,y\n1007,1\n1003,0\n", "column 'Patient ID' of .* only numbers the rows"),
+        (CLEAN.replace("980.5", "no"), "line 3, column 'weight': 'no' is not a number"),
+        ("x,y\n" + "2,1\n3,0\n" * 6 + "30,6\n", "line 14 is a summary"),
         ("x,y\n", "has no rows below its header"),
         ("x y\n1 0\n", "see --ppl-separator"),
         ("x,y\n1,0\n", "leaves one side empty"),
@@ -100,7 +102,13 @@ def test_the_options_mend_what_their_messages_name(load):
     layout = Layout("cp1252", " ", ",")
     given = load(text, layout=layout, **request)
     assert given.split().train["X"].tolist() == [[1234], [5678]]
-    assert given.summary.endswith("no test set, so no PLL; y is 'Geheilt'; X is 'Größe'; not used: 'Ort'")
+    assert [line.strip() for line in given.summary] == [
+        "data.csv: 2 rows to train, no test set, so no PLL",
+        "X[0] is 'Größe', from 1234 to 5678",
+        "y is 'Geheilt', from 0 to 1",
+        "not used: 'Ort'",
+        "warning: 'Größe' is far from unit size, so samplers may be slow or fail; see --ppl-standardize",
+    ]
     assert load(text, layout=replace(layout, decimal="."), **request).split().train["X"][0] == 1.234
     with pytest.raises(InputError, match="'Geheilt' would be used twice"):
         load(text, layout=layout, response="geheilt", predictors=("Geheilt",))
@@ -117,6 +125,33 @@ def test_a_sorted_file_is_split_at_random_and_loses_no_row(load):
     split = load("x,y\n" + "".join(f"{i},{int(i >= 50)}\n" for i in range(100)), train_fraction=0.8).split()
     assert sorted([*split.train["X"].ravel(), *split.test["X"].ravel()]) == list(range(100))
     assert (len(split.test["y"]), set(split.test["y"])) == (20, {0, 1})
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (["a,1,2", "b,2,5", "c,4,1", "", "Mean,2.3,2.7", "SD,1.5,2.1"], "line 6 is a summary"),
+        (["a,1,2", "b,2,5", "Total,3,7", *["c,4,1"] * 6, "Total,24,6"], "line 4 is a summary"),
+        (["a,1,2", '",2,5', "b,4,1", '",3,3'], "line 3: a quotation mark swallows the next lines"),
+    ],
+)
+def test_what_an_unused_column_shows_is_not_missed(load, rows, message):
+    with pytest.raises(InputError, match=message):
+        load("\n".join(["note,x,y", *rows]), "robust_regression", predictors=("x",))
+
+
+def test_a_category_or_a_note_is_no_summary(load):
+    text = 'note,x,y\naverage,1,0\n"two\nlines",0,1\nTotal knee,0,0\naverage,2,1\n'
+    assert len(load(text, predictors=("x",), train_fraction=1).split().train["y"]) == 4
+
+
+def test_predictors_are_standardized_by_the_training_rows(load):
+    raw, scaled = (load(CLEAN, standardise=each).split() for each in (False, True))
+    mean, sd = raw.train["X"].mean(axis=0), raw.train["X"].std(axis=0)
+    np.testing.assert_allclose(abs(scaled.train["X"]), 1)
+    np.testing.assert_allclose(scaled.test["X"] * sd + mean, raw.test["X"])
+    with pytest.raises(InputError, match="'x' is the same in every training row"):
+        load("x,y\n5,0\n5,1\n", standardise=True)
 
 
 def test_a_test_file_is_matched_by_name(load, tmp_path):
@@ -187,7 +222,7 @@ def test_a_real_ppl_fits_a_spreadsheets_file_as_it_does_the_same_arrays(project,
     assert (run.code, name) == (0, "gp_regression.my_data/numpyro/nuts")
     assert cell["instance"]["data_hash"] == published.data_hash
     assert cell["accuracy_sds"] < 0.2
-    assert "my data.csv: 30 rows to train, 30 to test; y is 'Height'; x is 'Time'" in run.output
+    assert "my data.csv: 30 rows to train, 30 to test" in run.output
     assert "<dd>Height</dd>" in (project.folder / "report/index.html").read_text()
 
 

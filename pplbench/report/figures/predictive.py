@@ -10,19 +10,20 @@ from pplbench.report.figures import parts
 from pplbench.report.figures.parts import Figure, Spec
 
 ALL = "all"
-BAND = "A line is the chains' mean and its band their range. The grey rule is the reference."
+BAND = "A line is the chains' mean and its band their range."
 
 
 def figures(cells: Sequence[Whole]) -> Iterator[Figure]:
     if not (rows := [row for cell in cells for row in _rows(cell)]):
         return
     reference = next((cell.reference.pll for cell in cells if cell.reference), None)
-    caption = f"{BAND} An estimate from few draws falls short of it, even if they are perfect."
+    band = BAND + " The grey rule is the reference." * (reference is not None)
+    caption = f"{band} An estimate from few draws falls short, even if they are perfect."
     yield Figure(
         "pll-draws", "PLL against draws", caption, _chart(rows, reference, "draws", "draws of a chain")
     )
     timed = [row for row in rows if row["seconds"]]
-    caption = f"{BAND} Warm-up counts, and compilation does not. ADVI is a point."
+    caption = f"{band} Warm-up counts, and compilation does not. ADVI is a point."
     yield Figure(
         "pll-seconds", "PLL against time", caption, _chart(timed, reference, "seconds", "seconds of a chain")
     )
