@@ -11,16 +11,17 @@ from pplbench.ppls.pymc.compiled import Program
 
 
 def prepare(job: Job) -> Sampler:
-    program, settings = Program(job), job.settings
+    program = Program(job)
     compiled = nutpie.compile_pymc_model(program.model, backend="numba")
 
-    def run(seed: int, start: Arrays, warmup: int, draws: int) -> Output:
+    def run(job: Job, seed: int, start: Arrays) -> Output:
+        settings = job.settings
         position = np.concatenate([np.ravel(value) for value in program.point(start).values()])
         trace = nutpie.sample(
             replace(compiled, initial_point_func=lambda _seed: position),
             seed=seed,
-            tune=warmup,
-            draws=draws,
+            tune=settings.warmup,
+            draws=settings.draws,
             chains=1,
             cores=1,
             save_warmup=True,
@@ -34,5 +35,6 @@ def prepare(job: Job) -> Sampler:
         kept = {name: values.values[0] for name, values in trace["posterior"].items()}
         return Output.of_mcmc(job, kept, np.concatenate(steps), trace["sample_stats"]["diverging"].values[0])
 
-    run(0, job.example, 20, 1)  # the first call imports what builds the trace
-    return lambda seed, start: run(seed, start, settings.warmup, settings.draws)
+    short = replace(job, settings=replace(job.settings, warmup=20, draws=1))
+    run(short, 0, job.example)  # the first call imports what builds the trace
+    return lambda seed, start: run(job, seed, start)
