@@ -3,18 +3,19 @@ PYTHON ?= python3
 PPLS ?= stan pystan pyro numpyro tfp
 BIN := .venv/bin
 
-.PHONY: bench test test-turing lint references ppls
+.PHONY: bench test test-all test-turing lint references ppls
 
 bench: ppls
 	$(BIN)/pytest benchmarks/ $(ARGS)
 
-test: PPLS += pymc
-test: ppls .venv/dev
-	$(BIN)/pytest tests/ --no-skips -n 2 --dist loadfile $(ARGS)
+test test-all: PPLS += pymc
+test-all: SLOW = --slow
+test test-all: ppls .venv/dev
+	$(BIN)/pytest tests/ --no-skips $(SLOW) -n 2 --dist loadfile $(ARGS)
 
 test-turing: PPLS = turing
 test-turing: ppls .venv/dev
-	$(BIN)/pytest tests/ --with-turing -k turing -n 2 $(ARGS)
+	$(BIN)/pytest tests/ --with-turing --slow -k turing -n 2 $(ARGS)
 
 references: ppls
 	$(BIN)/pytest benchmarks/ --ppl-tier full --ppl-make-references --ppl-references pplbench/references $(ARGS)

@@ -13,8 +13,11 @@ from xml.etree import ElementTree
 import psutil
 
 from pplbench.workflow.scaffold import copy_suite
+from tests.forked import run_pytest
 
 ROOT = Path(__file__).parent.parent
+TIMEOUT_S = 2400
+FORKABLE = {"PYTHONPATH", "PPLBENCH_HOME", "PYTHONDONTWRITEBYTECODE"}
 CONFTEST = """
 import os, pytest
 from tests import faulty
@@ -114,11 +117,8 @@ class Project:
         }
 
     def start(self, *arguments, faults="healthy", within=(), **variables):
-        outputs = ["--benchmark-json=out/record.json", "--junit-xml=out/junit.xml"]
-        for name in ("record.json", "junit.xml"):
-            (self.folder / "out" / name).unlink(missing_ok=True)
         return subprocess.Popen(
-            [*within, sys.executable, "-m", "pytest", *outputs, *arguments],
+            [*within, sys.executable, "-m", "pytest", *self._new_outputs(), *arguments],
             cwd=self.folder,
             env=self.variables(faults, **variables),
             stdout=subprocess.PIPE,
@@ -128,19 +128,31 @@ class Project:
         )
 
     def finish(self, process):
-        output, _ = process.communicate(timeout=1500)
+        output, _ = process.communicate(timeout=TIMEOUT_S)
+        return self._read(process.returncode, output)
+
+    def run(self, *arguments, faults="healthy", **variables):
+        """With fake PPLs and no other variables it forks, to save time. `start` never does."""
+        if variables.keys() - FORKABLE or not faults:
+            return self.finish(self.start(*arguments, faults=faults, **variables))
+        arguments = [*self._new_outputs(), *arguments]
+        return self._read(*run_pytest(arguments, self.folder, self.variables(faults, **variables), TIMEOUT_S))
+
+    def _new_outputs(self):
+        for name in ("record.json", "junit.xml"):
+            (self.folder / "out" / name).unlink(missing_ok=True)
+        return ["--benchmark-json=out/record.json", "--junit-xml=out/junit.xml"]
+
+    def _read(self, code, output):
         print(output)
         record, junit = self.folder / "out/record.json", self.folder / "out/junit.xml"
         cases = ElementTree.parse(junit).iter("testcase") if junit.exists() else ()
         return Run(
-            process.returncode,
+            code,
             output,
             read_strict_json(record) if record.exists() else None,
             {case.get("name"): _result(case) for case in cases},
         )
-
-    def run(self, *arguments, **options):
-        return self.finish(self.start(*arguments, **options))
 
 
 def _result(case):

@@ -115,7 +115,7 @@ def test_an_unrelated_run_is_left_alone(project):
         """,
     )
     (project.folder / "out").mkdir()
-    run = project.run("test_other.py", "--noconftest", "-p", "no:hypothesispytest")
+    run = project.finish(project.start("test_other.py", "--noconftest", "-p", "no:hypothesispytest"))
     assert run.code == 0
     assert "pplbench" not in run.record
     assert "pplbench:" not in run.output

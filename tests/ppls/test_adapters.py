@@ -13,6 +13,7 @@ from pplbench.core.errors import CellError
 from pplbench.metrics import reference
 from pplbench.runner import fitting
 from pplbench.workflow.tasks import settings_for, task_for
+from tests.slow import slow_for
 
 SPIES = Path(__file__).parent / "spies"
 WITH_HMC = [name for name, ppl in ppls.REGISTRY.items() if "hmc" in ppl.algorithms]
@@ -95,7 +96,7 @@ def test_hmc_reports_divergences(launch, name):
         assert launched.chain(1).diverging.mean() > 0.8
 
 
-@pytest.mark.parametrize("name", ppls.REGISTRY)
+@pytest.mark.parametrize("name", slow_for(ppls.REGISTRY, "stan", "pystan", "pymc"))
 def test_a_parameter_of_three_dimensions_keeps_its_layout(launch, name):
     model = pplbench.get_model("crowd_sourced_annotation")
     split = model.instantiate(seed=0, n=20, k=4).split()
@@ -109,7 +110,7 @@ def test_a_parameter_of_three_dimensions_keeps_its_layout(launch, name):
         np.testing.assert_allclose(draws[-1], start, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", WITH_HMC)
+@pytest.mark.parametrize("name", slow_for(WITH_HMC, "stan", "pymc"))
 def test_full_rank_advi_learns_a_correlation(launch, name):
     x = np.random.default_rng(0).normal(2, 1, 100)
     split = pplbench.get_model("logistic_regression").split_from({"X": x, "y": np.arange(100) % 2})
@@ -152,7 +153,7 @@ def test_gibbs_finds_the_enumerated_posterior(launch, name):
     np.testing.assert_allclose(active.mean(axis=0), model.exact_posterior(split).means["active"], atol=0.04)
 
 
-@pytest.mark.parametrize("name", WITH_HMC)
+@pytest.mark.parametrize("name", slow_for(WITH_HMC, "pymc"))
 def test_each_advi_fit_starts_afresh(launch, name):
     with launch(name, "advi", spy=spy_for(name), iterations=30, elbo_samples=2, draws=50) as launched:
         assert_seeds_reproduce_and_differ(launched)

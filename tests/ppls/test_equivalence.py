@@ -7,6 +7,7 @@ import pytest
 from pplbench import cli, models, ppls
 from pplbench.runner.fitting import Conditions
 from pplbench.workflow import verify
+from tests.slow import slow_for
 
 SLIPS = {
     "a prior on the variance": ("gp_regression", "sigma**2 *", "sigma *", {"sigma"}),
@@ -40,7 +41,7 @@ def plant(tmp_path):
     return planted
 
 
-@pytest.mark.parametrize("name", ppls.REGISTRY)
+@pytest.mark.parametrize("name", slow_for(ppls.REGISTRY, "stan", "pystan"))
 def test_every_program_is_its_model(real, name, capsys):
     real(name)
     assert cli.main(["verify", "--ppl", name]) == 0

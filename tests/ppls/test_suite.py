@@ -7,15 +7,17 @@ from scipy.special import logsumexp
 
 from pplbench import ppls
 from tests.independent import PUBLISHED_POSTERIOR, gp_log_likelihood
+from tests.slow import slow_for
 
 USUAL = [name for name, ppl in ppls.REGISTRY.items() if not ppl.optional]
-CELLS = [
+GP_CELLS = [
     (name, algorithm)
     for name in USUAL
     for algorithm in ppls.get(name).algorithms
     if algorithm in ("advi", "hmc", "nuts")
 ]
-MCMC_CELLS = [cell for cell in CELLS if cell[1] != "advi"]
+CELLS = slow_for(GP_CELLS, ("pyro", "hmc"))
+MCMC_CELLS = slow_for([cell for cell in GP_CELLS if cell[1] != "advi"], ("pyro", "hmc"))
 
 
 @pytest.fixture(scope="module")
@@ -24,9 +26,11 @@ def shared(new_project):
 
 
 @pytest.fixture(scope="module")
-def run(shared):
+def run(shared, pytestconfig):
     (awkward := shared.folder / "tempo räry").mkdir()  # every PPL builds and runs in here
     options = ["-n", "2", "-m", " or ".join(USUAL), "--ppl-save-draws=draws", "-Werror"]
+    if not pytestconfig.getoption("--slow"):
+        options += ["-k", "gp_regression and not gp_regression-pyro-hmc"]
     return shared.run("benchmarks", *options, faults="", TMPDIR=str(awkward))
 
 
@@ -88,6 +92,7 @@ def test_every_ppl_does_the_same_work(cell, run, algorithm):
     assert all(0 <= chain["off_cpu_s"] < chain["wall_s"] for chain in cell["chains"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("instance", ["eight_schools", "logistic_regression"])
 @pytest.mark.parametrize("ppl", USUAL)
 def test_the_other_quick_instances_match_their_references(run, real, ppl, instance):

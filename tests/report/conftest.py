@@ -49,7 +49,9 @@ def command(tmp_path, capsys, monkeypatch):
     return run
 
 
-@pytest.fixture(scope="module")  # no longer, since Playwright's event loop would keep py-rattler's from running
+@pytest.fixture(
+    scope="module"
+)  # no longer, since Playwright's event loop would keep py-rattler's from running
 def browser(pytestconfig):
     if (program := shutil.which("chromium") or shutil.which("chromium-browser")) is None:
         (pytest.fail if pytestconfig.getoption("--no-skips") else pytest.skip)("chromium is not on the path")

@@ -63,6 +63,7 @@ def test_the_example_runs_to_a_report_with_its_legend(tmp_path, real):
         assert all(part in text for part in (">NUTS<", "#008080", "#ffa500"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", list(MODELS)[1:])
 def test_each_other_model_runs_to_a_report(tmp_path, real, model):
     real("numpyro")
