@@ -16,6 +16,8 @@ from pplbench.workflow.scaffold import copy_suite
 from tests.forked import run_pytest
 
 ROOT = Path(__file__).parent.parent
+# A fake chain takes a millisecond, which the machine alone can multiply.
+COMPARE_FAKES = ("--benchmark-compare", "--ppl-tolerance=machine_noise=100")
 TIMEOUT_S = 2400
 FORKABLE = {"PYTHONPATH", "PPLBENCH_HOME", "PYTHONDONTWRITEBYTECODE"}
 CONFTEST = """

@@ -18,6 +18,7 @@ USUAL_SD: dict[Method, dict[str, float]] = {
     "alternating": {"cpu": 0.06, "off_cpu": 0.06, "compile_s": 0.15, "peak_rss_mb": 0.02},
 }
 STORED_MEMORY_NOISE = 0.2
+LEAST_COMPILE_S = 0.05  # below this, noise can double a compile time, and nobody would notice
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ def _stretch_alone(launch: Measurement) -> float | None:
     return _stretch(launch) or sum(chain.wall_s for chain in launch.chains) / _cpu(launch)
 
 
+def _compile_s(launch: Measurement) -> float | None:
+    return None if launch.compile_cpu_s is None else max(launch.compile_cpu_s, LEAST_COMPILE_S)
+
+
 def _log(value: float | None) -> float | None:
     return math.log(value) if value and value > 0 else None
 
@@ -58,7 +63,7 @@ def _log(value: float | None) -> float | None:
 OF_A_LAUNCH: dict[str, Callable[[Measurement], float | None]] = {
     "cpu": _cpu_per_gradient,
     "off_cpu": _stretch,
-    "compile_s": lambda launch: launch.compile_cpu_s,
+    "compile_s": _compile_s,
     "peak_rss_mb": lambda launch: launch.peak_rss_mb,
 }
 OF_A_CHAIN: dict[str, Callable[[ChainFigures], float | None]] = {

@@ -99,3 +99,10 @@ def test_a_sampler_without_gradients_is_judged_by_its_run_time():
     changes = regression.judge(evidence.of_pairs(gibbs(1.0), gibbs(1.2), "side by side", 1e-4), Tolerances())
     assert regression.regressed(changes) == ["run_s"]
     assert {*changes} == {"run_s", "off_cpu", "peak_rss_mb"}
+
+
+@pytest.mark.parametrize(("seconds", "regressed"), [(0.02, []), (0.2, ["compile_s"])])
+def test_a_compile_time_of_milliseconds_is_not_judged_by_its_ratio(seconds, regressed):
+    old, new = (replace(launch(0, (0, 0)), compile_cpu_s=each) for each in (0.005, seconds))
+    found = evidence.of_stored(old, [new], RULES.tolerances.machine_noise, RULES.chance)
+    assert regression.regressed(regression.judge(found, RULES.tolerances)) == regressed

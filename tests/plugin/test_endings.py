@@ -80,6 +80,7 @@ def test_a_cell_is_measured_again_if_it_would_differ_or_its_checkpoint_is_damage
     assert (longer.cell("sound")["resumed"], longer.cell("sound")["settings"]["draws"]) == (False, 600)
 
 
+@pytest.mark.slow
 def test_a_finished_comparison_is_kept_with_its_verdict(project, toy, toy_options):
     toy.git("switch", "--create", "work")
     toy.commit(CPU_S=0.08)
@@ -101,6 +102,7 @@ def test_a_killed_pytest_takes_daemons_and_scratch_folders_with_it(project):
     wait_until(lambda: not (alive(daemon) or left_behind(project) or scratch.exists()), seconds=10)
 
 
+@pytest.mark.slow
 def test_runs_killed_at_random_moments_lose_no_finished_cell(new_project, pytestconfig):
     faults, rng, counts = " ".join(f"sound{number}" for number in range(5)), random.Random(0), []
     started = time.monotonic()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from pplbench import cli
-from tests.project import Project, read_strict_json, wait_until
+from tests.project import COMPARE_FAKES, Project, read_strict_json, wait_until
 
 NUTS = ("benchmarks", "--ppl-algorithm=nuts")
 
@@ -117,7 +117,7 @@ def test_a_damaged_record_is_named_by_all_that_read_it(project, kind, monkeypatc
     path.parent.mkdir()
     path.write_bytes(content)
     workers = ["-n1"] * (kind == "truncated")
-    run = project.run("benchmarks", "--benchmark-compare", "-Werror", *workers)
+    run = project.run("benchmarks", *COMPARE_FAKES, "-Werror", *workers)
     assert (run.code, run.record) == (pytest.ExitCode.USAGE_ERROR, None)
     assert message in run.output
     assert "Move it away" in run.output
@@ -136,7 +136,7 @@ def test_odd_paths_and_warnings_as_errors(tmp_path, exact_file):
         "--ppl-report=ré port",
         "--ppl-save-draws=ti rées",
         "--benchmark-autosave",
-        "--benchmark-compare",
+        *COMPARE_FAKES,
     ]
     outputs.append("--ppl-warn-only")  # a fake's times are all noise
     for workers, method in (("0", None), ("1", "stored")):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from pplbench.core.metric_table import METRICS
-from tests.project import ROOT, read_strict_json
+from tests.project import COMPARE_FAKES, ROOT, read_strict_json
 
 FAULTS = "built sleepy unmixed crash"
 FROM_DRAWS = ("fingerprint", "outcome", "failures", "pll", "rhat_max", "posterior", "pll_curve", "band")
@@ -27,7 +27,7 @@ def serial(shared):
 
 @pytest.fixture(scope="module")
 def parallel(shared, serial):
-    options = ["-n", "2", "--benchmark-only", "--benchmark-save=parallel", "--benchmark-compare"]
+    options = ["-n", "2", "--benchmark-only", "--benchmark-save=parallel", *COMPARE_FAKES]
     # Its own temporary folder has its own core locks, so other runs on this machine do not sway it.
     return shared.run("benchmarks", *options, faults=FAULTS, TMPDIR=str(shared.folder))
 

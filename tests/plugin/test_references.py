@@ -40,6 +40,7 @@ def test_no_stored_reference_is_left_over():
     assert len(list(references.PACKAGED.iterdir())) == len(CASES)
 
 
+@pytest.mark.slow
 def test_an_own_instance_is_unchecked_until_its_reference_is_made(project, real):
     real("numpyro"), real("stan")
     project.write("test_own.py", OWN)

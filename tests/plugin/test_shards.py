@@ -7,6 +7,7 @@ from pplbench import cli
 from pplbench.core.cell import Cell
 from pplbench.workflow import shards
 from tests.plugin.test_record import FROM_DRAWS
+from tests.project import COMPARE_FAKES
 
 FAULTS = "built healthy unmixed crash"
 
@@ -16,7 +17,7 @@ def runs(new_project):
     project = new_project()
     whole = project.run("benchmarks", "--benchmark-save=whole", faults=FAULTS)
     options = (["--ppl-shard=1/3"], ["--ppl-shard=2/3", "-n", "1"], ["--ppl-shard=3/3"])
-    return whole, [project.run("benchmarks", "--benchmark-compare", *each, faults=FAULTS) for each in options]
+    return whole, [project.run("benchmarks", *COMPARE_FAKES, *each, faults=FAULTS) for each in options]
 
 
 @pytest.fixture

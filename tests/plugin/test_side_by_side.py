@@ -52,6 +52,7 @@ def test_another_random_stream_passes_and_leaves_the_checkout_and_the_stats_alon
     )
 
 
+@pytest.mark.slow
 def test_an_improvement_passes_and_the_environment_is_kept(bench, toy):
     toy.commit(CPU_S=0.02)
     first, second = bench(AGAINST, "--ppl-launches=2"), bench(AGAINST, "--ppl-launches=2")

@@ -60,6 +60,7 @@ def test_a_slow_moment_is_measured_again_and_passes(bench, toy):
 
 
 @pytest.mark.usefixtures("saved")
+@pytest.mark.slow
 def test_a_saved_regression_hides_nothing_until_it_is_accepted(bench, toy):
     toy.commit(CPU_S=SLOW)
     failed = bench(*STORED, "--benchmark-autosave")

@@ -57,7 +57,7 @@ def assert_seeds_reproduce_and_differ(launched, parameter="rho"):
     assert not np.isin(other, first).any()
 
 
-@pytest.mark.parametrize("name", ppls.REGISTRY)
+@pytest.mark.parametrize("name", slow_for(ppls.REGISTRY, "pyro"))
 def test_nuts_on_a_simulated_instance_with_other_priors(launch, gp, name):
     priors = {"alpha_loc": 0.5, "alpha_scale": 0.3, "rho_loc": 0.4, "rho_scale": 0.5, "sigma_loc": -1.5}
     split = gp.instantiate(seed=3, n=50, d=2, sigma_scale=0.4, **priors).split()
@@ -119,7 +119,9 @@ def test_full_rank_advi_learns_a_correlation(launch, name):
     assert np.corrcoef(draws["alpha"], draws["beta"][:, 0])[0, 1] < -0.6
 
 
-@pytest.mark.parametrize(("algorithm", "error"), [("nuts", 0.15), ("nutpie", 0.15), ("advi", 0.5)])
+@pytest.mark.parametrize(
+    ("algorithm", "error"), slow_for([("nuts", 0.15), ("nutpie", 0.15), ("advi", 0.5)], ("nuts", 0.15))
+)
 def test_pymc_compiles_from_cold_and_before_the_clock(launch, algorithm, error):
     model = pplbench.get_model("eight_schools")
     split = model.instantiate(seed=1).split()

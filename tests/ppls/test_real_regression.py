@@ -9,6 +9,7 @@ from tests.project import verdicts
 
 
 @pytest.mark.downloads
+@pytest.mark.slow
 def test_it_is_caught_and_put_down_to_time_per_gradient_and_to_jax(real, project):
     current = real("numpyro")
     plan = baselines.plan_spec(current, "numpyro==0.15.3 jax==0.4.33 jaxlib==0.4.33", Path.cwd())

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from pplbench import cli
+from tests.project import COMPARE_FAKES
 
 FAULTS = "healthy sleepy unmixed crash"
 MORE_INSTANCES = """
@@ -20,7 +21,7 @@ def reported(new_project):
     project = new_project()
     project.write("fixtures/instances.py", MORE_INSTANCES)
     project.run("benchmarks", "--ppl=healthy", "--benchmark-save=base", faults=FAULTS)
-    options = ["--benchmark-compare", "--ppl-report=a report", "-k", "not (sleepy and (n20 or n40))"]
+    options = [*COMPARE_FAKES, "--ppl-report=a report", "-k", "not (sleepy and (n20 or n40))"]
     return project, project.run("benchmarks", *options, faults=FAULTS)
 
 

@@ -32,7 +32,11 @@ def test_the_option_writes_the_record_and_its_page(reported, visit):
     assert f"wrote {folder / 'index.html'}" in run.output
     assert json.loads((folder / "record.json").read_text())["benchmarks"] == run.record["benchmarks"]
     about = visit(folder / "index.html").locator("#run")
-    for text in ("Slide rule (x86_64)", "numpy ", "benchmarks --benchmark-compare '--ppl-report=a report'"):
+    for text in (
+        "Slide rule (x86_64)",
+        "numpy ",
+        "--ppl-tolerance=machine_noise=100 '--ppl-report=a report'",
+    ):
         expect(about).to_contain_text(text)
 
 

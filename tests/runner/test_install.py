@@ -75,6 +75,7 @@ def test_a_half_made_environment_is_named_and_made_again(home):
     assert managed.current("absent") is None
 
 
+@pytest.mark.slow
 def test_a_failed_upgrade_leaves_the_working_environment(home):
     ppl = faulty.spec("absent", home)
     working = install(ppl, upgrade=False, say=print).executable

@@ -210,6 +210,7 @@ def test_data_past_a_limit_is_refused(load, gp, monkeypatch):
         load(bytes(2**21))
 
 
+@pytest.mark.slow
 def test_a_real_ppl_fits_a_spreadsheets_file_as_it_does_the_same_arrays(project, real, published):
     real("numpyro")
     for name, part in (("my data.csv", published.train), ("test.csv", published.test)):
