@@ -8,11 +8,10 @@ BIN := .venv/bin
 bench: ppls
 	$(BIN)/pytest benchmarks/ $(ARGS)
 
-# Three workers keep two cores busy, since many tests wait.
 test test-all: PPLS += pymc
 test-all: SLOW = --slow
 test test-all: ppls .venv/dev
-	$(BIN)/pytest tests/ --no-skips $(SLOW) -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest tests/ --no-skips $(SLOW) -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-turing: PPLS = turing
 test-turing: ppls .venv/dev

@@ -85,6 +85,7 @@ def test_init_overwrites_nothing(tmp_path, capsys):
 
 
 @pytest.mark.downloads
+@pytest.mark.slow
 def test_a_built_wheel_works_in_an_empty_folder(tmp_path, real):
     variables = {
         name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "PYTHONPATH"))

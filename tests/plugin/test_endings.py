@@ -53,7 +53,7 @@ def test_an_interrupted_run_records_its_finished_cells(project, number, workers,
     assert "finished cells are kept (1); to go on, run the command again with --ppl-resume" in run.output
 
 
-@pytest.mark.parametrize("workers", ["0", "1"])
+@pytest.mark.parametrize("workers", ["0", pytest.param("1", marks=pytest.mark.slow)])
 def test_a_killed_run_is_resumed_without_redoing_a_cell(project, workers):
     assert stop(project, signal.SIGKILL, "-n", workers).record is None
     assert "--ppl-resume reuses them" in project.run(*NUTS, "-k", "blocked", faults="healthy blocked").output

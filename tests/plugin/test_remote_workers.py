@@ -79,6 +79,7 @@ def test_two_remote_workers_give_one_record_and_honour_the_baseline(project, toy
 
 
 @pytest.mark.parametrize("after_the_other_was_told_to_stop", [False, True])
+@pytest.mark.slow
 def test_killing_a_worker_loses_only_its_cell(project, crew, after_the_other_was_told_to_stop):
     faults = "hang healthy sound"
     workers, options = crew(faults)

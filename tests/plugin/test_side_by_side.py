@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -60,6 +61,7 @@ def test_an_improvement_passes_and_the_environment_is_kept(bench, toy):
     assert ["installing the baseline" in run.output for run in (first, second)] == [True, False]
 
 
+@pytest.mark.slow
 def test_without_pinning_the_sides_take_turns_and_say_so(project, bench, toy):
     project.write("conftest.py", "del os.sched_getaffinity\n")
     toy.commit(CPU_S=0.2)
@@ -109,7 +111,8 @@ def test_ctrl_c_ends_both_sides_and_keeps_the_timing(project, toy, toy_options):
 
     def both_are_running():
         sides[:] = psutil.Process(process.pid).children()
-        return sum(child.name().startswith("python") for child in sides) == 2
+        with suppress(psutil.NoSuchProcess):  # git comes and goes
+            return sum(child.name().startswith("python") for child in sides) == 2
 
     wait_until(both_are_running, 120)
     os.kill(process.pid, signal.SIGINT)

@@ -74,6 +74,7 @@ def test_a_saved_regression_hides_nothing_until_it_is_accepted(bench, toy):
     assert "regressed (accepted)" in accepted.output
 
 
+@pytest.mark.slow
 def test_a_partial_run_hides_nothing_and_missing_cells_are_named(project):
     project.run("benchmarks", "--benchmark-save=whole", faults="healthy sound")
     project.run("benchmarks", "--benchmark-save=part", "--ppl-algorithm=advi")
@@ -115,6 +116,7 @@ def test_compare_fail_fails_the_test_without_a_traceback(bench, saved):
 
 
 @pytest.mark.usefixtures("saved")
+@pytest.mark.slow
 def test_a_case_sets_its_tolerances_and_the_command_line_overrides_them(project, bench, toy):
     case = (
         'Case(lambda m: m.published(), quick=["nuts"], tolerances={"toy/*": {"peak_rss_mb": 9, "pll": None}})'

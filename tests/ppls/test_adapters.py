@@ -17,6 +17,14 @@ from tests.slow import slow_for
 
 SPIES = Path(__file__).parent / "spies"
 WITH_HMC = [name for name, ppl in ppls.REGISTRY.items() if "hmc" in ppl.algorithms]
+SLOW = (
+    "stan",
+    "pystan",
+    "pyro",
+    "tfp",
+    "pymc",
+)  # test_suite.py and the tests that name a PPL still run these
+ALL, ALL_WITH_HMC = slow_for(ppls.REGISTRY, *SLOW), slow_for(WITH_HMC, *SLOW)
 
 
 @pytest.fixture
@@ -57,7 +65,7 @@ def assert_seeds_reproduce_and_differ(launched, parameter="rho"):
     assert not np.isin(other, first).any()
 
 
-@pytest.mark.parametrize("name", slow_for(ppls.REGISTRY, "pyro"))
+@pytest.mark.parametrize("name", ALL)
 def test_nuts_on_a_simulated_instance_with_other_priors(launch, gp, name):
     priors = {"alpha_loc": 0.5, "alpha_scale": 0.3, "rho_loc": 0.4, "rho_scale": 0.5, "sigma_loc": -1.5}
     split = gp.instantiate(seed=3, n=50, d=2, sigma_scale=0.4, **priors).split()
@@ -70,7 +78,7 @@ def test_nuts_on_a_simulated_instance_with_other_priors(launch, gp, name):
         assert chain.draws[parameter].std() == pytest.approx(exact["sd"], rel=0.3)
 
 
-@pytest.mark.parametrize("name", WITH_HMC)
+@pytest.mark.parametrize("name", ALL_WITH_HMC)
 def test_hmc_keeps_its_step_count_and_starts_within_the_radius(launch, name):
     step = 1e-9
     steps = next(
@@ -88,7 +96,7 @@ def test_hmc_keeps_its_step_count_and_starts_within_the_radius(launch, name):
     assert not any(chain.diverging.any() for chain in chains)
 
 
-@pytest.mark.parametrize("name", WITH_HMC)
+@pytest.mark.parametrize("name", ALL_WITH_HMC)
 def test_hmc_reports_divergences(launch, name):
     with launch(
         name, "hmc", warmup=2, draws=20, step_size=1.5, leapfrog_steps=4, init_radius=0.1
@@ -96,7 +104,7 @@ def test_hmc_reports_divergences(launch, name):
         assert launched.chain(1).diverging.mean() > 0.8
 
 
-@pytest.mark.parametrize("name", slow_for(ppls.REGISTRY, "stan", "pystan", "pymc"))
+@pytest.mark.parametrize("name", ALL)
 def test_a_parameter_of_three_dimensions_keeps_its_layout(launch, name):
     model = pplbench.get_model("crowd_sourced_annotation")
     split = model.instantiate(seed=0, n=20, k=4).split()
@@ -110,7 +118,7 @@ def test_a_parameter_of_three_dimensions_keeps_its_layout(launch, name):
         np.testing.assert_allclose(draws[-1], start, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", slow_for(WITH_HMC, "stan", "pymc"))
+@pytest.mark.parametrize("name", ALL_WITH_HMC)
 def test_full_rank_advi_learns_a_correlation(launch, name):
     x = np.random.default_rng(0).normal(2, 1, 100)
     split = pplbench.get_model("logistic_regression").split_from({"X": x, "y": np.arange(100) % 2})
@@ -155,7 +163,7 @@ def test_gibbs_finds_the_enumerated_posterior(launch, name):
     np.testing.assert_allclose(active.mean(axis=0), model.exact_posterior(split).means["active"], atol=0.04)
 
 
-@pytest.mark.parametrize("name", slow_for(WITH_HMC, "pymc"))
+@pytest.mark.parametrize("name", ALL_WITH_HMC)
 def test_each_advi_fit_starts_afresh(launch, name):
     with launch(name, "advi", spy=spy_for(name), iterations=30, elbo_samples=2, draws=50) as launched:
         assert_seeds_reproduce_and_differ(launched)
@@ -166,8 +174,8 @@ def test_each_advi_fit_starts_afresh(launch, name):
     ("name", "message"),
     [
         ("numpyro", "JAX compiled inside the clock"),
-        ("pystan", "PyStan replayed a fit"),
-        ("pymc", "PyMC compiled inside the clock"),
+        pytest.param("pystan", "PyStan replayed a fit", marks=pytest.mark.slow),
+        pytest.param("pymc", "PyMC compiled inside the clock", marks=pytest.mark.slow),
         ("turing", "Julia compiled inside the clock"),
     ],
 )

@@ -41,7 +41,7 @@ def plant(tmp_path):
     return planted
 
 
-@pytest.mark.parametrize("name", slow_for(ppls.REGISTRY, "stan", "pystan"))
+@pytest.mark.parametrize("name", slow_for(ppls.REGISTRY, "stan", "pystan", "tfp", "pymc"))
 def test_every_program_is_its_model(real, name, capsys):
     real(name)
     assert cli.main(["verify", "--ppl", name]) == 0

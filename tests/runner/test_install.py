@@ -52,6 +52,7 @@ def test_two_installations_at_once_make_one_environment():
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_an_interrupted_installation_is_never_used_and_is_cleared_away(how, home):
     with start() as process:
         assert any("installing numpy" in line for line in process.stdout)

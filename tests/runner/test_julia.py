@@ -18,7 +18,7 @@ from pplbench.ppls.spec import JULIA, PPL
 from pplbench.runner import baselines, discovery, install, managed
 from pplbench.runner.julia import Julia, packages
 
-pytestmark = pytest.mark.downloads
+pytestmark = [pytest.mark.downloads, pytest.mark.slow]
 
 RELEASES = {"Toy": ("0.1.0", "0.2.0", "0.3.0"), "JSON": ("1.0.0",)}
 UUIDS = {name: uuid.uuid5(uuid.NAMESPACE_OID, name) for name in (*RELEASES, "Local")}
@@ -96,7 +96,6 @@ def test_an_installation_keeps_to_the_bounds_and_an_upgrade_does_not(folder, can
     assert installed(folder, "upgraded", upgrade=True).versions["toy"] == "0.3.0"
 
 
-@pytest.mark.slow
 def test_a_baseline_is_a_release_from_a_spec_or_a_record(candidate):
     plan = baselines.plan_spec(candidate, "Toy@0.1.0", Path.cwd())
     assert plan == baselines.plan_record(candidate, {**candidate.software, "toy": Package("0.1.0")})
@@ -106,7 +105,6 @@ def test_a_baseline_is_a_release_from_a_spec_or_a_record(candidate):
     assert release(baselines.plan_spec(candidate, str(baseline.project), Path.cwd())) == "0.1.0"
 
 
-@pytest.mark.slow
 def test_a_checkout_is_compared_with_its_commits_and_its_releases(folder, candidate):
     checkout, developer = (
         folder / "checkout",
