@@ -62,6 +62,7 @@ def crew(new_project):
         worker.process.wait()
 
 
+@pytest.mark.slow
 def test_two_remote_workers_give_one_record_and_honour_the_baseline(project, toy_options, crew):
     project.write("fixtures/instances.py", MORE_CELLS)
     base = project.run("benchmarks", "--ppl-algorithm=nuts", "--benchmark-save=base", **toy_options)

@@ -128,7 +128,8 @@ def test_full_rank_advi_learns_a_correlation(launch, name):
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "error"), slow_for([("nuts", 0.15), ("nutpie", 0.15), ("advi", 0.5)], ("nuts", 0.15))
+    ("algorithm", "error"),
+    slow_for([("nuts", 0.15), ("nutpie", 0.15), ("advi", 0.5)], ("nuts", 0.15), ("advi", 0.5)),
 )
 def test_pymc_compiles_from_cold_and_before_the_clock(launch, algorithm, error):
     model = pplbench.get_model("eight_schools")
@@ -153,7 +154,7 @@ def test_turing_takes_the_same_path_with_each_back_end(launch, autodiff):
     assert np.ptp(paths[0], axis=0).all()
 
 
-@pytest.mark.parametrize("name", ["numpyro", "pymc", "turing"])
+@pytest.mark.parametrize("name", slow_for(["numpyro", "pymc", "turing"], "pymc"))
 def test_gibbs_finds_the_enumerated_posterior(launch, name):
     model = pplbench.get_model("noisy_or_topic")
     split = model.instantiate(seed=3, num_topics=8, num_words=20, avg_leak_weight=0.4).split()

@@ -48,6 +48,7 @@ def pplbench(folder, *arguments):
     return done, output, [benchmark["extra_info"] for benchmark in record["benchmarks"]]
 
 
+@pytest.mark.slow
 def test_the_example_runs_to_a_report_with_its_legend(tmp_path, real):
     real("numpyro")
     done, output, cells = pplbench(tmp_path, EXAMPLE)
