@@ -48,8 +48,8 @@ def test_edits_count_in_the_package_and_nowhere_else(toy, candidate):
 @pytest.mark.parametrize(
     ("name", "package"),
     [
-        ("--index-url=http://localhost", Package("1.0")),
-        ("numpy @ http://localhost/a.whl #", Package("1.0")),
+        ("--find-links=elsewhere", Package("1.0")),
+        ("numpy @ ./elsewhere #", Package("1.0")),
         ("numpy", Package("1.0 --pre")),
         ("numpy", Package("1.0\n")),
         ("numpy", Package("1.whl")),
