@@ -58,7 +58,6 @@ def test_a_model_from_a_package(project, real, tmp_path):
     assert "pyro has no program for poisson_regression" in run.row("pyro")
 
 
-@pytest.mark.slow
 def test_a_reparameterisation(project, add_example, real):
     real("numpyro")
     add_example(project, "standardised_gp")
@@ -72,7 +71,6 @@ def test_a_reparameterisation(project, add_example, real):
 
 
 @pytest.mark.downloads
-@pytest.mark.slow
 def test_a_ppl(project, add_example, tmp_path):
     add_example(project, "mici_ppl")
     home = {"PPLBENCH_HOME": str(tmp_path)}
