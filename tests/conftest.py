@@ -1,13 +1,16 @@
 import signal
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+import uv
 from hypothesis import settings
 
 import pplbench
 from pplbench import ppls
 from pplbench.runner import discovery
-from tests.project import Project
+from tests.project import ROOT, Project
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -39,6 +42,25 @@ def real(pytestconfig):
         return interpreter
 
     return find
+
+
+@pytest.fixture(scope="session")
+def new_installation(tmp_path_factory):
+    """Installs the built wheel in a new virtual environment, and gives its `bin` folder."""
+
+    def run_uv(*arguments):
+        subprocess.run([uv.find_uv_bin(), *arguments], check=True)
+
+    built = tmp_path_factory.mktemp("wheel")
+    run_uv("build", "--python", sys.executable, "--out-dir", built, ROOT)
+
+    def install():
+        scripts = tmp_path_factory.mktemp("venv") / "bin"
+        run_uv("venv", "--python", sys.executable, scripts.parent)
+        run_uv("pip", "install", "--python", scripts / "python", *built.glob("*.whl"))
+        return scripts
+
+    return install
 
 
 @pytest.fixture(scope="session")

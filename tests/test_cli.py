@@ -1,9 +1,7 @@
 import os
 import subprocess
-import sys
 
 import pytest
-import uv
 
 from pplbench import cli
 from tests.project import ROOT
@@ -86,11 +84,11 @@ def test_init_overwrites_nothing(tmp_path, capsys):
 
 @pytest.mark.downloads
 @pytest.mark.slow
-def test_a_built_wheel_works_in_an_empty_folder(tmp_path, real):
+def test_a_built_wheel_works_in_an_empty_folder(tmp_path, real, new_installation):
     variables = {
         name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "PYTHONPATH"))
     }
-    folder, scripts = tmp_path / "empty", tmp_path / "venv/bin"
+    folder, scripts = tmp_path / "empty", new_installation()
     folder.mkdir()
 
     def run(*command):
@@ -98,9 +96,6 @@ def test_a_built_wheel_works_in_an_empty_folder(tmp_path, real):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    run(uv.find_uv_bin(), "build", "--python", sys.executable, "--out-dir", tmp_path, ROOT)
-    run(uv.find_uv_bin(), "venv", "--python", sys.executable, scripts.parent)
-    run(uv.find_uv_bin(), "pip", "install", "--python", scripts / "python", *tmp_path.glob("*.whl"))
     run(scripts / "pplbench", "init", ".")
     assert suite_files(folder) == suite_files(ROOT)
     bench = [scripts / "pytest", "benchmarks/", "--ppl", "numpyro", "--ppl-model", "logistic_regression"]

@@ -1,8 +1,7 @@
-"""xdist workers behind loopback sockets, each with its own folder, checkout of the PPL and hardware."""
+"""xdist workers behind loopback sockets, each with its own pplbench, folder and checkout of the PPL."""
 
 import os
 import subprocess
-import sys
 
 import pytest
 
@@ -20,6 +19,8 @@ socketserver.startserver(listener, loop=True)
 """
 HARDWARE = """
 def pytest_benchmark_update_machine_info(machine_info):
+    import pplbench
+    assert pplbench.__file__.startswith({!r})
     machine_info["node"] = {!r}
 """
 MORE_CELLS = """
@@ -30,16 +31,17 @@ NO_PATH = ("-o", "testpaths=benchmarks")
 
 
 class Worker:
-    def __init__(self, project, name, faults, **constants):
+    def __init__(self, project, name, scripts, faults, **constants):
         self.project = project
-        project.write("conftest.py", HARDWARE.format(name))
+        project.write("conftest.py", HARDWARE.format(str(scripts.parent), name))
         project.write("fixtures/instances.py", MORE_CELLS)
         toy = Toy(project.folder / "checkout")
         toy.edit(**constants)
-        path = os.pathsep.join([str(ROOT), str(toy.folder)])
+        (project.folder / "tests").symlink_to(ROOT / "tests")  # the fake PPLs, without this pplbench
+        path = os.pathsep.join([str(project.folder), str(toy.folder)])
         variables = project.variables(faults, PYTHONPATH=path, TMPDIR=str(project.folder))
         with (project.folder / "log").open("w") as log:
-            command = [sys.executable, "-c", SERVE]
+            command = [scripts / "python", "-c", SERVE]
             self.process = subprocess.Popen(
                 command, cwd=project.folder, env=variables, stdout=log, stderr=log
             )
@@ -48,12 +50,17 @@ class Worker:
         self.option = f"--tx=socket=127.0.0.1:{port}//chdir={project.folder}"
 
 
+@pytest.fixture(scope="module")
+def installations(new_installation):
+    return {name: new_installation() for name in ("north", "south")}
+
+
 @pytest.fixture
-def crew(new_project):
+def crew(new_project, installations):
     workers = []
 
     def start(faults, **constants):
-        workers.extend(Worker(new_project(), name, faults, **constants) for name in ("north", "south"))
+        workers.extend(Worker(new_project(), *each, faults, **constants) for each in installations.items())
         return workers, ["--dist=load", *NO_PATH, *(worker.option for worker in workers)]
 
     yield start
@@ -62,6 +69,7 @@ def crew(new_project):
         worker.process.wait()
 
 
+@pytest.mark.downloads
 @pytest.mark.slow
 def test_two_remote_workers_give_one_record_and_honour_the_baseline(project, toy_options, crew):
     project.write("fixtures/instances.py", MORE_CELLS)
@@ -80,6 +88,7 @@ def test_two_remote_workers_give_one_record_and_honour_the_baseline(project, toy
 
 
 @pytest.mark.parametrize("after_the_other_was_told_to_stop", [False, True])
+@pytest.mark.downloads
 @pytest.mark.slow
 def test_killing_a_worker_loses_only_its_cell(project, crew, after_the_other_was_told_to_stop):
     faults = "hang healthy sound"
