@@ -9,12 +9,20 @@ from pplbench.record.runs import Whole
 from pplbench.report.figures import parts
 from pplbench.report.figures.parts import Figure, Spec
 
+# A log axis has no tick of its own between 1 and 2, where most regressions lie.
+SPAN = "peek(domain('x')) / domain('x')[0]"
+TICKS = (
+    f"{SPAN} < 1.15 ? sequence(0.86, 1.15, 0.02) : {SPAN} < 1.8 ? sequence(0.5, 1.9, 0.1) : "
+    f"{SPAN} < 8 ? [0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5] : [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100]"
+)
+
 
 def figures(cells: Sequence[Whole]) -> Iterator[Figure]:
     if not (rows := [row for cell in cells for row in _rows(cell)]):
         return
     order = parts.unique(rows, "cell")
     x, y = parts.logarithmic("ratio", "ratio to the baseline"), parts.names("cell", order)
+    x["axis"] |= {"values": {"expr": TICKS}, "tickCount": 20}
     y["axis"]["labelLimit"] = {"expr": "min(300, containerSize()[0] / 2 || 300)"}
     tooltip = parts.tooltip("cell", "verdict", numbers=("ratio", "low", "high"))
     shared = {"y": y, "color": parts.by_ppl(rows, legend=False), "tooltip": tooltip}
@@ -39,9 +47,8 @@ def figures(cells: Sequence[Whole]) -> Iterator[Figure]:
         transform=[{"filter": "datum.metric === metric"}],
         title={"text": {"expr": "metric"}},
     )
-    yield Figure(
-        "changes", "Ratios to the baseline", "A ratio whose interval is unbounded has no line.", spec
-    )
+    caption = "New over old. The line is the ratio's interval, where that is bounded."
+    yield Figure("changes", "Ratios to the baseline", caption, spec)
 
 
 def _rows(cell: Whole) -> Iterator[Spec]:
