@@ -1,5 +1,6 @@
 import pytest
 
+from pplbench import ppls
 from pplbench.core.errors import InputError
 from pplbench.core.settings import Settings
 
@@ -46,3 +47,9 @@ def test_a_ppls_own_setting_is_one_of_its_choices():
     }
     with pytest.raises(InputError, match="unknown autodiff 'zygote'; choose from forward, reverse"):
         Settings.of("nuts", "quick", {"autodiff": "zygote"}, choices=choices)
+
+
+@pytest.mark.parametrize(("algorithm", "largest"), [("nuts", 20), ("advi", 10), ("advi_fullrank", 4)])
+def test_forward_mode_is_turings_default_while_a_gradient_has_few_inputs(algorithm, largest):
+    choices = (ppls.get("turing").own_settings(algorithm, size) for size in (largest, largest + 1))
+    assert [each["autodiff"][0] for each in choices] == ["forwarddiff", "mooncake"]

@@ -3,14 +3,13 @@ from pathlib import Path
 from pplbench.core.settings import ALGORITHMS
 from pplbench.ppls.spec import PPL, Choices
 
-FORWARD_MODE_LIMIT = 20  # parameters
+FORWARD_MODE_LIMIT = 20  # inputs of a gradient
 
 
 def own_settings(algorithm: str, parameters: int) -> Choices:
-    """Forward mode's cost grows with the number of parameters, and reverse mode's does not."""
-    back_ends = (
-        ("forwarddiff", "mooncake") if parameters <= FORWARD_MODE_LIMIT else ("mooncake", "forwarddiff")
-    )
+    """Forward mode's cost grows with a gradient's inputs, which for ADVI are the guide's parameters."""
+    inputs = parameters * {"advi": 2, "advi_fullrank": 1 + parameters}.get(algorithm, 1)
+    back_ends = ("forwarddiff", "mooncake") if inputs <= FORWARD_MODE_LIMIT else ("mooncake", "forwarddiff")
     return {} if algorithm == "gibbs" else {"autodiff": (*back_ends, "reversediff")}
 
 
