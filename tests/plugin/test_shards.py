@@ -1,13 +1,18 @@
 import copy
 import json
+import re
+import subprocess
+import sys
+from collections import Counter
 
 import pytest
 
-from pplbench import cli
+from pplbench import cli, ppls
 from pplbench.core.cell import Cell
-from pplbench.workflow import shards
+from pplbench.record import durations
+from pplbench.workflow import shards, tasks
 from tests.plugin.test_record import FROM_DRAWS
-from tests.project import COMPARE_FAKES
+from tests.project import COMPARE_FAKES, ROOT
 
 FAULTS = "built healthy unmixed crash"
 
@@ -90,6 +95,43 @@ def test_incompatible_shards_are_refused(records, merge, spoil, message):
 def test_a_bad_shard_is_refused(project, shard, message):
     run = project.run("benchmarks", f"--ppl-shard={shard}")
     assert (run.code, message in run.output) == (pytest.ExitCode.USAGE_ERROR, True)
+
+
+def test_a_cell_that_a_record_shows_to_be_long_gets_a_shard_to_itself(runs, project):
+    record = copy.deepcopy(runs[0].record)
+    long = next(each for each in record["benchmarks"] if each["extra_info"]["cell"].endswith("healthy/nuts"))
+    long["extra_info"]["chains"][0]["wall_s"] = 1e4
+    project.write("earlier.json", json.dumps(record))
+    run = project.run("benchmarks", "--ppl-shard=1/2", "--ppl-durations=earlier.json", faults=FAULTS)
+    assert list(run.cells) == ["gp_regression/healthy/nuts"]
+
+
+def test_a_build_counts_for_the_cell_that_made_it_alone(runs, tmp_path):
+    record = copy.deepcopy(runs[0].record)
+    for each in record["benchmarks"]:
+        each["extra_info"]["compile_s"] = 1000
+    (tmp_path / "record.json").write_text(json.dumps(record))
+    seconds = durations.known("quick", tmp_path / "record.json")
+    assert 1000 < sum(each for cell, each in seconds.items() if "/built/" in cell) < 2000
+
+
+@pytest.mark.parametrize("tier", ["quick", "full"])
+def test_the_packaged_durations_share_a_tier_evenly_among_three_shards(tier):
+    seconds = durations.known(tier, None)
+    listed = subprocess.check_output(
+        [sys.executable, "-m", "pytest", "benchmarks", f"--ppl-tier={tier}", "--collect-only", "-q"],
+        cwd=ROOT,
+        text=True,
+    )
+    named = [Cell(*parts) for parts in re.findall(r"\[([\w.]+)-(\w+)-(\w+)\]", listed)]
+    cells = {
+        cell.name: cell for cell in named if not (ppls.get(cell.ppl).optional or tasks.unsupported(cell))
+    }
+    loads = Counter()
+    for name, shard in shards.assign(cells, seconds, 3).items():
+        loads[shard] += seconds[name]
+    assert len(loads) == 3
+    assert max(loads.values()) < 1.1 * min(loads.values())
 
 
 def test_shards_are_even_by_duration_with_or_without_an_optional_ppl():
