@@ -35,9 +35,15 @@ end
 
 of_advi(job, draws) = Output(; draws=map(stack, draws), gradients=job.settings.iterations * job.settings.elbo_samples)
 
+# Each is read once. Defining a method makes Mooncake drop its gradients, which a chain would then compile again.
+const PROGRAMS = Dict{String,Module}()
+
 "The program's `model(data)`. It is newer than the caller, so use it through `invokelatest`."
 function julia_model(job)
-    program = Module(:Program)
-    Base.include(program, job.program)
+    program = get!(PROGRAMS, job.program) do
+        fresh = Module(:Program)
+        Base.include(fresh, job.program)
+        fresh
+    end
     return invokelatest(() -> program.model(job.data))
 end

@@ -12,7 +12,7 @@ from pplbench import ppls
 from pplbench.core.errors import CellError
 from pplbench.metrics import reference
 from pplbench.runner import fitting
-from pplbench.workflow.tasks import settings_for, task_for
+from pplbench.workflow.tasks import require_equivalence, settings_for, task_for
 from tests.slow import slow_for
 
 SPIES = Path(__file__).parent / "spies"
@@ -149,6 +149,7 @@ def test_turing_takes_the_same_path_with_each_back_end(launch, autodiff):
     for each in ("forwarddiff", autodiff):
         with launch("turing", "hmc", split, spy_for("turing"), autodiff=each, warmup=2, draws=9) as launched:
             assert launched.task.settings.used()["autodiff"] == each
+            require_equivalence(launched, split)  # as in a cell; it must not undo the compilation
             paths.append(launched.chain(1).draws["z"])
     np.testing.assert_allclose(*paths, rtol=1e-6)
     assert np.ptp(paths[0], axis=0).all()

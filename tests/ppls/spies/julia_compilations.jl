@@ -8,6 +8,7 @@ end
 const ALLOWED_S = 0.02
 
 imports(job) = Spied.imports(job)
+log_density(job) = Spied.log_density(job)
 compiled_s() = first(Base.cumulative_compile_time_ns()) / 1e9
 
 function prepare(job)
