@@ -154,7 +154,7 @@ class Whole(Brief, kw_only=True):
 
     @property
     def queued(self) -> bool:
-        return schema.queued(map(msgspec.structs.asdict, self.chains))
+        return schema.queued(self.ppl, map(msgspec.structs.asdict, self.chains))
 
     @property
     def variational(self) -> bool:

@@ -21,6 +21,8 @@ from pplbench.record.strict import strict
 if TYPE_CHECKING:
     from pplbench.core.result import Result
 
+# A chain's. PyStan's own threads queue behind each other, and that hides the sleep of its polling.
+HIDDEN_SLEEP_S = {"pystan": 0.2}
 SCHEMA = 1
 SECTION = "pplbench"  # the top-level key for cells without a timing
 NO_BASELINE = "baseline"  # the one check whose failure says nothing against the cell's own result
@@ -124,10 +126,10 @@ def unjudged(settings: Mapping[str, Any], reference: object) -> bool:
     return "iterations" in settings and reference is None
 
 
-def queued(chains: Iterable[Mapping[str, Any]]) -> bool:
+def queued(ppl: str, chains: Iterable[Mapping[str, Any]]) -> bool:
     """Whether other work on the core stretched the chains' times by more than the usual noise."""
     known = [chain for chain in chains if None not in (chain["cpu_s"], chain["off_cpu_s"])]
-    own_s = sum(chain["cpu_s"] + chain["off_cpu_s"] for chain in known)
+    own_s = sum(chain["cpu_s"] + chain["off_cpu_s"] + HIDDEN_SLEEP_S.get(ppl, 0) for chain in known)
     return bool(sum(chain["wall_s"] for chain in known) > 1.25 * own_s + 0.02)
 
 

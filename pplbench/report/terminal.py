@@ -76,7 +76,9 @@ def _notes(cells: Sequence[Row]) -> Iterator[str]:
     timed = [cell for cell in cells if "outcome" in cell]
     if any(cell["build"] == "kept" for cell in timed):
         yield "kept: built by an earlier run; --ppl-tier full compiles from cold"
-    if busy := [cell["cell"].partition("/")[2] for cell in timed if schema.queued(cell["chains"])]:
+    if busy := [
+        cell["cell"].partition("/")[2] for cell in timed if schema.queued(cell["ppl"], cell["chains"])
+    ]:
         yield f"other work shared the core, so these times are too long: {', '.join(busy)}"
     if any(cell["reference"] is None for cell in timed):
         yield "accuracy was not checked: this instance has no reference; see --ppl-make-references"

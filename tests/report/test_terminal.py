@@ -42,6 +42,14 @@ def test_times_that_other_work_stretched_are_flagged():
     )
 
 
+def test_pystans_polling_is_not_taken_for_other_work():
+    def flagged(ppl, wall_s):
+        chains = [{"wall_s": wall_s, "cpu_s": 0.25, "off_cpu_s": 0.0}] * 4
+        return bool(terminal.summary([{**CELL, "ppl": ppl, "chains": chains}])[4:])
+
+    assert [flagged("pystan", 0.4), flagged("pystan", 0.7), flagged("stan", 0.4)] == [False, True, True]
+
+
 def test_advi_without_a_reference_is_not_called_passed():
     advi = {**CELL, "settings": {"iterations": 2000}}
     verdicts = [terminal.summary([each])[3].split("  ")[-1] for each in (advi, {**advi, "reference": None})]

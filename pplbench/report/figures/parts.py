@@ -121,6 +121,7 @@ def number(field: str, title: str | None, **scale: Any) -> Spec:
 
 def logarithmic(field: str, title: str | None, **scale: Any) -> Spec:
     axis = {"format": ",.3~r", "tickCount": 4, "labelOverlap": "greedy", "labelSeparation": 8}
+    axis["labelFlush"] = 12  # a label near the axis's end would be cut off
     scale = {"type": "log", "nice": False, "padding": 12, **scale}
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis}
 

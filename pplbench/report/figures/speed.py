@@ -130,10 +130,13 @@ def _across_models(panels: Sequence[Panel]) -> Iterator[Figure]:
         for row in _metric_rows(cell)
     ]
     if len(order := parts.unique(rows, "instance")) > 1:
+        y = parts.names("instance", order)
+        # A model's marks are spread over its row, so the lines go between the rows.
+        y["axis"] |= {"tickBand": "extent", "gridColor": "#bbbbbb"}
         marks = _marks(
             rows,
             x=parts.logarithmic("value", None),
-            y=parts.names("instance", order),
+            y=y,
             yOffset={"field": "PPL", "type": "nominal", "scale": {"paddingOuter": 2}},
             tooltip=parts.tooltip("instance", "cell", "verdict", "metric", numbers=("value",)),
         )
