@@ -157,11 +157,7 @@ class PPLBenchmark:
         choices = self._suite.choices
         if reason := tasks.unsupported(cell):
             self._skip("unsupported", reason)
-        if (
-            self._case
-            and not choices.slow
-            and (reason := self._case.why_slow(cell, ppls.like(cell.algorithm)))
-        ):
+        if not choices.slow and (reason := naming.why_slow(self._item, cell)):
             self._skip("slow", reason)
         interpreter = self._suite.interpreter(cell.ppl)
         if interpreter is None and (

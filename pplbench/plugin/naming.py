@@ -43,6 +43,11 @@ def case(item: pytest.Item) -> Case | None:
     return (cases(item) or {}).get(declared(item).instance or "")
 
 
+def why_slow(item: pytest.Item, cell: Cell) -> str | None:
+    own = case(item)
+    return own.why_slow(cell, ppls.like(cell.algorithm)) if own else None
+
+
 def declared_cell(item: pytest.Item) -> Cell | None:
     instance, ppl, algorithm = declared(item)
     return Cell(instance, ppl, algorithm) if instance and ppl and algorithm else None

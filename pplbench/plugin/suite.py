@@ -127,8 +127,13 @@ class Suite:
         if self.choices.shard is None:
             return
         cells = {item.nodeid: naming.declared_cell(item) for item in items if is_cell(item)}
+        skipped = {
+            cell.name: 0.0
+            for item in items
+            if (cell := cells.get(item.nodeid)) and not self.choices.slow and naming.why_slow(item, cell)
+        }
         try:
-            seconds = durations.known(self.choices.tier, self.choices.durations)
+            seconds = durations.known(self.choices.tier, self.choices.durations) | skipped
             share = self._share = shards.share(cells, seconds, *self.choices.shard, self.choices.seed)
         except (InputError, OSError) as error:
             raise pytest.UsageError(f"pplbench: {error}") from None

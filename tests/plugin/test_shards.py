@@ -3,14 +3,13 @@ import json
 import re
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 
-from pplbench import cli, ppls
+from pplbench import cli
 from pplbench.core.cell import Cell
 from pplbench.record import durations
-from pplbench.workflow import shards, tasks
+from pplbench.workflow import shards
 from tests.plugin.test_record import FROM_DRAWS
 from tests.project import COMPARE_FAKES, ROOT
 
@@ -118,20 +117,15 @@ def test_a_build_counts_for_the_cell_that_made_it_alone(runs, tmp_path):
 @pytest.mark.parametrize("tier", ["quick", "full"])
 def test_the_packaged_durations_share_a_tier_evenly_among_three_shards(tier):
     seconds = durations.known(tier, None)
-    listed = subprocess.check_output(
-        [sys.executable, "-m", "pytest", "benchmarks", f"--ppl-tier={tier}", "--collect-only", "-q"],
-        cwd=ROOT,
-        text=True,
-    )
-    named = [Cell(*parts) for parts in re.findall(r"\[([\w.]+)-(\w+)-(\w+)\]", listed)]
-    cells = {
-        cell.name: cell for cell in named if not (ppls.get(cell.ppl).optional or tasks.unsupported(cell))
-    }
-    loads = Counter()
-    for name, shard in shards.assign(cells, seconds, 3).items():
-        loads[shard] += seconds[name]
-    assert len(loads) == 3
-    assert max(loads.values()) < 1.1 * min(loads.values())
+    collect = [sys.executable, "-m", "pytest", "benchmarks", f"--ppl-tier={tier}", "--collect-only", "-q"]
+
+    def load(shard):
+        listed = subprocess.check_output([*collect, f"--ppl-shard={shard}/3"], cwd=ROOT, text=True)
+        return sum(seconds.get("/".join(cell), 0) for cell in re.findall(r"\[(.+)-(\w+)-(\w+)\]", listed))
+
+    loads = [load(shard) for shard in (1, 2, 3)]
+    assert sum(loads) == sum(seconds.values())
+    assert max(loads) < 1.05 * min(loads)
 
 
 def test_shards_are_even_by_duration_with_or_without_an_optional_ppl():
