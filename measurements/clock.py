@@ -20,12 +20,15 @@ from pathlib import Path
 import numpy as np
 
 import pplbench
-from pplbench import ppls
-from pplbench.core.settings import Settings
+from pplbench.core.cell import Cell
+from pplbench.engine.trials import Trial
+from pplbench.problems.of_model import problem_of
 from pplbench.record.strict import strict
-from pplbench.runner import discovery, fitting
+from pplbench.registration import CATALOGUE
+from pplbench.runner import discovery, launches
+from pplbench.runner.execution import Execution
 from pplbench.runner.interpreters import Interpreter
-from pplbench.workflow.tasks import task_for
+from pplbench.runner.session import Task
 
 TOLERANCE = 0.10
 MIN_ROUNDS = 8
@@ -33,7 +36,7 @@ MIN_ROUNDS = 8
 
 @contextmanager
 def plain_script(
-    interpreter: Interpreter, task: fitting.Task, build: Path | None, core: int | None
+    interpreter: Interpreter, task: Task, build: Path | None, core: int | None
 ) -> Iterator[Callable[[int], float]]:
     ppl = interpreter.ppl
     script = Path(__file__).parent.absolute() / "plain" / f"plain_{ppl.name}{ppl.adapter.suffix}"
@@ -70,10 +73,10 @@ def plain_script(
 def compare(interpreter: Interpreter, algorithm: str, seconds: float, folder: Path) -> np.ndarray:
     """Rows of (adapter's seconds, script's seconds)."""
     split = pplbench.get_model("gp_regression").published().split()
-    task = task_for(interpreter.ppl, split, Settings.of(algorithm, "quick", {}))
-    conditions = fitting.Conditions(folder, timeout_s=float("inf"), keep_builds=True)
+    cell = Cell(split.model, interpreter.ppl.name, algorithm)
+    task = Trial.of(CATALOGUE, problem_of(split, CATALOGUE), cell, "quick", {}).task
     with (
-        fitting.launch(interpreter, task, conditions) as launched,
+        launches.started(task, [Execution(interpreter, folder, keep_builds=True)]) as [launched],
         plain_script(
             interpreter, task, launched.build and launched.build.folder, launched.child.core
         ) as plain,
@@ -90,7 +93,7 @@ def compare(interpreter: Interpreter, algorithm: str, seconds: float, folder: Pa
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--ppl", nargs="*", default=[name for name, ppl in ppls.REGISTRY.items() if not ppl.optional]
+        "--ppl", nargs="*", default=[name for name, ppl in CATALOGUE.ppls.items() if not ppl.optional]
     )
     parser.add_argument("--algorithm", nargs="*", default=["advi", "hmc", "nuts"])
     parser.add_argument("--seconds", type=float, default=40, help="the least time to spend on a cell")
@@ -99,7 +102,7 @@ def main() -> int:
     worst = 0.0
     with tempfile.TemporaryDirectory() as folder:
         for name in options.ppl:
-            interpreter = discovery.find(ppls.get(name))
+            interpreter = discovery.find(CATALOGUE.ppl(name))
             if interpreter is None:
                 raise SystemExit(discovery.missing(name))
             for algorithm in sorted({*options.algorithm} & {*interpreter.ppl.algorithms}):

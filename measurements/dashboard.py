@@ -21,7 +21,8 @@ from playwright.sync_api import sync_playwright
 
 from measurements import histories
 from measurements.gate import releases, runs
-from pplbench.record.runs import Brief, Run, read
+from pplbench.record.cells import TimedCell
+from pplbench.record.runs import Run, read
 from pplbench.report import trends
 
 CELLS, NIGHTS, HISTORIES = 150, 60, 20
@@ -60,7 +61,7 @@ def speed(record: Path) -> None:
             print(f"{length} runs ({size:.0f} MB): built in {seconds:.1f} s; {opened}", flush=True)
 
 
-def simulated(real: Run[Brief], seed: int, factor: float, after: int) -> Iterator[Run[Brief]]:
+def simulated(real: Run[TimedCell], seed: int, factor: float, after: int) -> Iterator[Run[TimedCell]]:
     """As `histories.nights`, but without the files. Every cell steps, `after` runs before the end."""
     cells = [cell for cell in real.cells if cell.passed]
     factors = histories.noise(np.random.default_rng(seed), NIGHTS, CELLS, len(histories.GROUPS))
@@ -76,7 +77,7 @@ def simulated(real: Run[Brief], seed: int, factor: float, after: int) -> Iterato
 
 
 def alerts(record: Path) -> None:
-    real = read(record, Brief)
+    real = read(record, TimedCell)
     flat = [trends.tracks(list(simulated(real, seed, 1, 0))) for seed in range(HISTORIES)]
     counts = [sum(len({each.run for each in track.alerts}) for track in tracks) for tracks in flat]
     print(f"alerts on each of {HISTORIES} flat histories: {counts}")
@@ -102,7 +103,7 @@ def jax(folder: Path) -> None:
         )
         for night in range(REAL_RUNS):
             runs.pytest(folder / "nights" / f"{version}-{night}.json", [*cell, python])
-    history = [read(file, Brief) for file in sorted((folder / "nights").glob("*.json"))]
+    history = [read(file, TimedCell) for file in sorted((folder / "nights").glob("*.json"))]
     for change in trends.tracks(history)[0].changes:
         print(f"{history[change.run].name}: {change}; {', '.join(change.packages)}")
 

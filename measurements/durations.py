@@ -8,10 +8,11 @@ import sys
 from pathlib import Path
 
 from pplbench.record import durations, runs
+from pplbench.record.cells import DetailedCell
 
 if __name__ == "__main__":
     known = json.loads(durations.PACKAGED.read_text())
-    for run in (runs.read(Path(name), runs.Whole) for name in sys.argv[1:]):
+    for run in (runs.read(Path(name), DetailedCell) for name in sys.argv[1:]):
         known[run.tier] |= {
             cell: round(seconds) or 1 for cell, seconds in durations.of_cells(run.cells).items()
         }

@@ -18,17 +18,22 @@ from threadpoolctl import threadpool_limits
 
 import pplbench
 from fixtures.instances import CASES
-from pplbench import ppls
 from pplbench.core.cell import Cell
 from pplbench.core.fit import Fit
+from pplbench.core.limits import Thresholds
 from pplbench.core.result import Result
-from pplbench.core.settings import TIERS, Settings
+from pplbench.core.settings import TIERS
 from pplbench.core.split import Array
+from pplbench.engine.installations import Installations
+from pplbench.engine.options import usual_references
+from pplbench.engine.references import References
+from pplbench.engine.scoring import result_of
+from pplbench.engine.trials import Trial
 from pplbench.gates import quality
-from pplbench.gates.thresholds import Thresholds
-from pplbench.runner import discovery, fitting
-from pplbench.workflow.cell import Bench
-from pplbench.workflow.tasks import task_for
+from pplbench.problems.of_model import problem_of
+from pplbench.registration import CATALOGUE
+from pplbench.runner import launches
+from pplbench.runner.execution import Execution
 
 WATCHED = ("rhat_max", "ess_bulk_min", "ess_tail_min", "divergence_rate", "pll", "accuracy_sds")
 # Each takes one parameter's draws, and their mean and sd.
@@ -47,23 +52,24 @@ def spoilt(fit: Fit, spoiler: Callable[[Array, Array, Array], Array]) -> Fit:
 
 
 def results(cell: Cell, tier: str, seeds: range, spoil: bool) -> Iterator[tuple[int, str, Result]]:
-    interpreter = discovery.find(ppls.get(cell.ppl))
-    if interpreter is None:
-        raise SystemExit(discovery.missing(cell.ppl))
-    case, bench = CASES[cell.instance], Bench(tier)
-    split = case.make(pplbench.get_model(cell.model)).split()
-    task = task_for(
-        interpreter.ppl, split, Settings.of(cell.algorithm, tier, case.settings.get(cell.algorithm, {}))
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        conditions = fitting.Conditions(Path(folder), timeout_s=float("inf"), keep_builds=True)
-        with fitting.launch(interpreter, task, conditions) as launched:
-            launched.compile()
-            for seed in seeds:
-                fit = launched.fit(replace(task.settings, seed=seed).chain_seeds())
-                yield seed, "healthy", bench.score(cell, split, task, fit)
-                for name, spoiler in SPOILERS.items() if spoil else ():
-                    yield seed, name, bench.score(cell, split, task, spoilt(fit, spoiler))
+    installations = Installations(CATALOGUE, Path.cwd())
+    if (interpreter := installations.find(cell.ppl)) is None:
+        raise SystemExit(installations.why_missing(cell.ppl))
+    case = CASES[cell.problem]
+    problem = problem_of(case.make(pplbench.get_model(cell.model)).split(), CATALOGUE, cell.problem)
+    trial = Trial.of(CATALOGUE, problem, cell, tier, case.declarations(cell, cell.algorithm).settings)
+    reference = References(usual_references(), installations).find(problem)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        launches.started(trial.task, [Execution(interpreter, Path(folder), keep_builds=True)]) as [session],
+    ):
+        session.compile()
+        for seed in seeds:
+            chains = [session.chain(each) for each in replace(trial.settings, seed=seed).chain_seeds()]
+            fit = session.finish(chains, yardstick_s=None)
+            yield seed, "healthy", result_of(trial, tier, fit, reference)
+            for name, spoiler in SPOILERS.items() if spoil else ():
+                yield seed, name, result_of(trial, tier, spoilt(fit, spoiler), reference)
 
 
 def alarms(cell: Cell, tier: str, seeds: range, spoil: bool) -> set[int]:

@@ -35,7 +35,7 @@ def measure(name: str, times_n: int, draws: int) -> str:
     fit = Fit(tuple(chains), 0, None, 0, "kept", 0, None, {}, "running", None)
     with threadpool_limits(1):
         started = time.process_time()
-        scorer.score(fit, partial(model.test_log_likelihood, split=split), variational=False)
+        scorer.score(fit, partial(model.test_log_likelihood, split=split), approximate=False)
         seconds = time.process_time() - started
     return f"{seconds:.2f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
 

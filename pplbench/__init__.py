@@ -1,33 +1,43 @@
-"""Time and judge probabilistic programming languages as a pytest-benchmark suite."""
+"""Time and judge probabilistic programming languages, as a pytest-benchmark suite or from a script."""
 
 # Every pytest run and every child imports this file, so it imports nothing heavy.
 from __future__ import annotations
 
+from collections import ChainMap
 from typing import TYPE_CHECKING
 
 from pplbench.core.case import Case
+from pplbench.core.failure import ExpectedFailure
 from pplbench.core.version import VERSION
 
 if TYPE_CHECKING:
     from collections.abc import MutableMapping
 
+    from pplbench.api import compare, run
     from pplbench.models.base import Model
 
 __version__ = VERSION
-__all__ = ["Case", "get_model", "with_registered"]
+__all__ = ["Case", "ExpectedFailure", "compare", "get_model", "run", "with_registered"]
+
+
+def __getattr__(name: str) -> object:
+    """Import the engine when `run` or `compare` is first used."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from pplbench import api
+
+    return getattr(api, name)
 
 
 def get_model(name: str) -> Model:
     """Return the model called `name`, such as "gp_regression"."""
-    from pplbench import models
-    from pplbench.workflow import extensions
+    from pplbench.registration import registered
 
-    extensions.load_installed()
-    return models.get(name)
+    return registered().model(name)
 
 
 def with_registered(cases: dict[str, Case]) -> MutableMapping[str, Case]:
     """A suite's cases, followed by those that extensions register, now or later."""
-    from pplbench.workflow import extensions
+    from pplbench.registration import registered
 
-    return extensions.with_registered(cases)
+    return ChainMap({}, registered().added_cases, cases)

@@ -6,10 +6,9 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from pplbench import __version__
+from pplbench import __version__, registration
 from pplbench.commands import configs, records, setup
 from pplbench.core.errors import PplbenchError
-from pplbench.workflow import extensions
 
 INTERRUPTED = 130
 
@@ -20,9 +19,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments.insert(0, "run")
     options = _parser().parse_args(arguments)
     try:
-        extensions.load_installed()
+        registration.registered()
         for path in options.load:
-            extensions.load_file(path)
+            registration.load_file(path)
         return int(options.run(options))
     except (PplbenchError, OSError) as error:
         print(f"pplbench: {error}", file=sys.stderr)

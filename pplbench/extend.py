@@ -6,7 +6,7 @@ from pplbench.core.reference import LogLikelihood
 from pplbench.models.base import Model
 from pplbench.models.inputs import Column, count, fraction, positive, real
 from pplbench.ppls.spec import PPL, Algorithm, Program, Recipe, Reparameterisation
-from pplbench.workflow.extensions import register
+from pplbench.registration import register
 
 __all__ = [
     "PPL",

@@ -8,7 +8,7 @@ import uv
 from hypothesis import settings
 
 import pplbench
-from pplbench import ppls
+from pplbench.registration import CATALOGUE
 from pplbench.runner import discovery
 from tests.project import ROOT, Project
 
@@ -35,7 +35,7 @@ def real(pytestconfig):
     """Gives the interpreter of a real PPL."""
 
     def find(name):
-        interpreter = discovery.find(ppls.get(name))
+        interpreter = discovery.find(CATALOGUE.ppl(name))
         if interpreter is None:
             asked_for = pytestconfig.getoption("--with-turing" if name == "turing" else "--no-skips")
             (pytest.fail if asked_for else pytest.skip)(discovery.missing(name))

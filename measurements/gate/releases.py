@@ -9,9 +9,14 @@ from pathlib import Path
 
 import pplbench
 from measurements.gate import runs
-from pplbench.core.settings import Settings
-from pplbench.runner import baselines, fitting
-from pplbench.workflow import tasks
+from pplbench.core.algorithms import STOCK_ALGORITHMS
+from pplbench.core.cell import Cell
+from pplbench.engine.fitting import checked_fit
+from pplbench.engine.trials import Trial
+from pplbench.problems.of_model import problem_of
+from pplbench.registration import CATALOGUE
+from pplbench.runner import baselines
+from pplbench.runner.execution import Execution
 
 GOOD, BAD = "0.4.31", "0.4.33"
 OLD = {
@@ -58,14 +63,13 @@ def old_release(name: str) -> None:
     old = baselines.obtain(candidate, baselines.plan_spec(candidate, OLD[name], Path.cwd()), print)
     for algorithm in old.ppl.algorithms:
         model = pplbench.get_model("noisy_or_topic" if algorithm == "gibbs" else "eight_schools")
-        split, used = model.instantiate(seed=1).split(), Settings(algorithm).used()
-        settings = Settings.of(algorithm, "quick", {key: SHORT[key] for key in SHORT if key in used})
+        problem = problem_of(model.instantiate(seed=1).split(), CATALOGUE)
+        short = {key: SHORT[key] for key in SHORT if key in STOCK_ALGORITHMS[algorithm].reads}
+        trial = Trial.of(
+            CATALOGUE, problem, Cell(model.name, name, algorithm), "quick", {**short, "chains": 1}
+        )
         with tempfile.TemporaryDirectory() as folder:
-            conditions = fitting.Conditions(Path(folder), timeout_s=900, keep_builds=True)
-            with fitting.launch(old, tasks.task_for(old.ppl, split, settings), conditions) as launched:
-                launched.compile()
-                tasks.require_equivalence(launched, split)
-                launched.chain(1)
+            checked_fit(trial, Execution(old, Path(folder), timeout_s=900, keep_builds=True))
         print(f"{algorithm} runs on {old.versions}", flush=True)
 
 

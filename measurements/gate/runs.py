@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 import uv
 
-from pplbench import ppls
+from pplbench.registration import CATALOGUE
 from pplbench.runner import discovery, install
 from pplbench.runner.interpreters import Interpreter
 
@@ -71,7 +71,7 @@ def moved(entry: dict[str, Any]) -> str:
 
 
 def installed(name: str) -> Interpreter:
-    interpreter = discovery.find(ppls.get(name))
+    interpreter = discovery.find(CATALOGUE.ppl(name))
     if interpreter is None:
         raise SystemExit(discovery.missing(name))
     return interpreter

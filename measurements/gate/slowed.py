@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from pplbench import ppls
 from pplbench.core.split import Arrays
 from pplbench.ppls.contract import Job, Output, Sampler
+from pplbench.registration import CATALOGUE
 
 SHARE_AFTER_WARMUP = 0.47  # of the quick GP's gradients under NUTS; each run notes what it really added
 
 
 def pytest_configure() -> None:
-    for name, ppl in ppls.REGISTRY.items():
-        ppls.REGISTRY[name] = replace(ppl, adapter=Path(__file__))
+    for name, ppl in CATALOGUE.ppls.items():
+        CATALOGUE.ppls[name] = replace(ppl, adapter=Path(__file__))
 
 
 def slowed(job: Job) -> Sampler:
@@ -42,7 +42,7 @@ def slowed(job: Job) -> Sampler:
 
 
 if __name__ == "<run_path>":
-    real: dict[str, Any] = runpy.run_path(str(ppls.get(os.environ["SLOWDOWN_PPL"]).adapter))
+    real: dict[str, Any] = runpy.run_path(str(CATALOGUE.ppl(os.environ["SLOWDOWN_PPL"]).adapter))
     build, log_density = real.get("build"), real["log_density"]
     is_baseline = "baselines" in Path(os.environ["PYTHONPATH"].split(os.pathsep)[0]).parts
     prepare = real["prepare"] if is_baseline else slowed

@@ -8,6 +8,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from pplbench.registration import registered
+
 PASSED_ON = (signal.SIGTERM, signal.SIGHUP)
 
 
@@ -23,7 +25,7 @@ def add(commands: Any) -> None:
 def _run(options: argparse.Namespace) -> int:
     from pplbench.workflow.configs import reading, running
 
-    config = reading.read(options.config)
+    config = reading.read(options.config, registered())
     folder = running.make_folder(config, options.config)
     left_out = "".join(f"left out: {line}\n" for line in config.left_out)
     print(left_out, end="", flush=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from pplbench.core import files
 from pplbench.core.errors import InputError
 from pplbench.record import merging, runs
+from pplbench.record.cells import DetailedCell
 from pplbench.report import exports
 
 
@@ -54,7 +54,7 @@ def _report(options: argparse.Namespace) -> int:
 
 def _export(options: argparse.Namespace) -> int:
     _put(
-        exports.FORMATS[options.format](runs.read(options.record, runs.Whole)),
+        exports.FORMATS[options.format](runs.read(options.record, DetailedCell)),
         options.output,
         [options.record],
     )
@@ -62,7 +62,7 @@ def _export(options: argparse.Namespace) -> int:
 
 
 def _merge(options: argparse.Namespace) -> int:
-    _put(json.dumps(merging.merge(options.shards), indent=4) + "\n", options.output, options.shards)
+    _put(merging.merge(options.shards), options.output, options.shards)
     return 0
 
 

@@ -6,14 +6,17 @@ import argparse
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
 
-from pplbench import models, ppls
+from pplbench import ppls
 from pplbench.core.errors import PplbenchError
+from pplbench.ppls.spec import PPL
+from pplbench.registration import registered
 from pplbench.runner import caches, discovery, managed
 from pplbench.workflow import scaffold
 
@@ -29,7 +32,7 @@ def add(commands: Any) -> None:
     install = commands.add_parser(
         "install", parents=[loading], help="make a managed environment for each PPL"
     )
-    install.add_argument("ppls", nargs="*", metavar="PPL", help=f"default: {' '.join(_usual_ppls())}")
+    install.add_argument("ppls", nargs="*", metavar="PPL", help=f"default: {' '.join(_usual(ppls.STOCK))}")
     install.add_argument("--upgrade", action="store_true", help="take the newest releases, not the pins")
     install.set_defaults(run=_install)
 
@@ -59,8 +62,8 @@ def add(commands: Any) -> None:
     init.set_defaults(run=_init)
 
 
-def _usual_ppls() -> list[str]:
-    return [name for name, ppl in ppls.REGISTRY.items() if not ppl.optional]
+def _usual(among: Iterable[PPL]) -> list[str]:
+    return [ppl.name for ppl in among if not ppl.optional]
 
 
 def _say(ppl: str, message: str) -> None:
@@ -70,9 +73,11 @@ def _say(ppl: str, message: str) -> None:
 def _install(options: argparse.Namespace) -> int:
     from pplbench.runner.install import install
 
-    names = [name for entry in options.ppls for name in entry.split(",")] or _usual_ppls()
+    names = [name for entry in options.ppls for name in entry.split(",")] or _usual(
+        registered().ppls.values()
+    )
     failed = []
-    for ppl in [ppls.get(name) for name in names]:
+    for ppl in [registered().ppl(name) for name in names]:
         started = time.monotonic()
         try:
             interpreter = install(ppl, options.upgrade, partial(_say, ppl.name))
@@ -90,12 +95,12 @@ def _install(options: argparse.Namespace) -> int:
 
 def _list(_options: argparse.Namespace) -> int:
     print("Models")
-    for name in models.names():
-        model = models.get(name)
+    for name in registered().model_names:
+        model = registered().model(name)
         arguments = {**model.design, **model.priors}
         print(f"  {name}({', '.join(f'{key}={spec.default:g}' for key, spec in arguments.items())})")
     print(f"\nPPLs (managed environments are in {managed.home()})")
-    for name, ppl in ppls.REGISTRY.items():
+    for name, ppl in registered().ppls.items():
         interpreter = discovery.find(ppl)
         print(f"  {name}: {interpreter.summary() if interpreter else discovery.missing(name)}")
         print(f"    algorithms: {', '.join(ppl.offered)}")
@@ -107,32 +112,37 @@ def _list(_options: argparse.Namespace) -> int:
 
 
 def _verify(options: argparse.Namespace) -> int:
-    from pplbench.runner.fitting import Conditions
-    from pplbench.workflow import verify
+    from pplbench.engine import verify
+    from pplbench.engine.installations import Installations
+    from pplbench.runner.execution import Execution
 
-    chosen = [ppls.get(name) for name in (options.ppl.split(",") if options.ppl else ppls.REGISTRY)]
-    names = [
-        models.get(name).name
-        for name in (options.ppl_model.split(",") if options.ppl_model else models.names())
-    ]
-    given = discovery.Given.read(options, Path.cwd())
+    catalogue = registered()
+    chosen = [catalogue.ppl(name) for name in (options.ppl.split(",") if options.ppl else catalogue.ppls)]
+    names = options.ppl_model.split(",") if options.ppl_model else catalogue.model_names
+    models = [catalogue.model(name) for name in names]
+    installations = Installations(
+        catalogue, Path.cwd(), options.ppl_python, options.ppl_julia, options.ppl_julia_project
+    )
     passed = failed = 0
     with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
-        conditions = Conditions(Path(folder), VERIFY_TIMEOUT_S, keep_builds=True)
         for ppl in chosen:
-            if (interpreter := discovery.find(ppl, given)) is None:
+            if (interpreter := installations.find(ppl.name)) is None:
                 print(discovery.missing(ppl.name))
-                failed += bool(options.ppl)
+                failed += 1 if options.ppl else 0
                 continue
             _say(ppl.name, interpreter.summary())
-            for model, program in [(name, each) for name in names for each in (None, *ppl.variants(name))]:
-                title = f"  {model} ({program})" if program else f"  {model}"
-                if not ppl.program(model, program).file.is_file():
-                    _say(title, "no program")
-                    continue
-                problem = verify.mismatch(interpreter, model, conditions, program)
-                _say(title, f"FAILED: {problem}" if problem else "same model")
-                passed, failed = passed + (not problem), failed + bool(problem)
+            execution = Execution(interpreter, Path(folder), VERIFY_TIMEOUT_S, keep_builds=True)
+            for model in models:
+                if ppl.name not in catalogue.programs(model.name):
+                    _say(f"  {model.name}", "no program")
+                for program in ppl.programs_for(model.name):
+                    title = f"  {model.name} ({program.name})" if program.name else f"  {model.name}"
+                    if mismatch := verify.mismatch(catalogue, program, execution):
+                        _say(title, f"FAILED: {mismatch}")
+                        failed += 1
+                    else:
+                        _say(title, "same model")
+                        passed += 1
     print(f"{passed} verified, {failed} failed")
     return int(failed > 0 or passed == 0)
 

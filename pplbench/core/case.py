@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from pplbench.core.failure import AnyQualityFailure, ExpectedFailure
+
 if TYPE_CHECKING:
     from pplbench.core.cell import Cell
 
@@ -14,11 +16,21 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Case:
-    """The keys of `slow`, `expected_failures` and `tolerances` are "PPL/ALGORITHM", with * as a wildcard.
+class Declarations:
+    """What a suite says about one cell."""
 
+    settings: Mapping[str, float | str] = field(default_factory=dict)
+    why_slow: str | None = None
+    expected_failure: ExpectedFailure | None = None
+    tolerances: Mapping[str, float | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Case:
+    """How to make an instance, which algorithms run on it, and what is known about its cells.
+
+    The keys of `slow`, `expected_failures` and `tolerances` are "PPL/ALGORITHM", with * as a wildcard.
     Those of `settings` may be too, but as a rule they are "ALGORITHM", so that every PPL gets the same.
-    An added algorithm or program also matches the keys of the stock one, which the methods get as `like`.
     """
 
     make: Callable[[Any], Any]  # from the model to its instance
@@ -26,24 +38,25 @@ class Case:
     full: Sequence[str] = ()
     settings: Mapping[str, Mapping[str, float | str]] = field(default_factory=dict)
     slow: Mapping[str, str] = field(default_factory=dict)
-    expected_failures: Mapping[str, str] = field(default_factory=dict)
+    expected_failures: Mapping[str, ExpectedFailure | str] = field(default_factory=dict)
     tolerances: Mapping[str, Mapping[str, float | None]] = field(default_factory=dict)
 
-    def settings_of(self, cell: Cell, like: str) -> dict[str, float | str]:
-        general = [self.settings.get(like, {}), self.settings.get(cell.algorithm, {})]
-        parts = [*general, *_matching(self.settings, cell, like)]
-        return {name: value for part in parts for name, value in part.items()}
+    def declarations(self, cell: Cell, like: str) -> Declarations:
+        """An added algorithm also matches the keys of `like`, its stock one. An added program, its PPL's."""
+        names = [f"{ppl}/{each}" for ppl in (cell.label, cell.ppl) for each in (cell.algorithm, like)]
 
-    def why_slow(self, cell: Cell, like: str) -> str | None:
-        return next(iter(_matching(self.slow, cell, like)), None)
+        def matching(declared: Mapping[str, T]) -> list[T]:
+            return [value for key, value in declared.items() if any(fnmatchcase(n, key) for n in names)]
 
-    def why_it_fails(self, cell: Cell, like: str) -> str | None:
-        return next(iter(_matching(self.expected_failures, cell, like)), None)
+        for_every_ppl = [self.settings.get(like, {}), self.settings.get(cell.algorithm, {})]
+        expected = next(iter(matching(self.expected_failures)), None)
+        return Declarations(
+            settings=_merged([*for_every_ppl, *matching(self.settings)]),
+            why_slow=next(iter(matching(self.slow)), None),
+            expected_failure=AnyQualityFailure(expected) if isinstance(expected, str) else expected,
+            tolerances=_merged(matching(self.tolerances)),
+        )
 
-    def tolerances_of(self, cell: Cell, like: str) -> dict[str, float | None]:
-        return {name: value for own in _matching(self.tolerances, cell, like) for name, value in own.items()}
 
-
-def _matching(declared: Mapping[str, T], cell: Cell, like: str) -> list[T]:
-    names = [f"{ppl}/{algorithm}" for ppl in (cell.label, cell.ppl) for algorithm in (cell.algorithm, like)]
-    return [value for key, value in declared.items() if any(fnmatchcase(name, key) for name in names)]
+def _merged(parts: Sequence[Mapping[str, T]]) -> dict[str, T]:
+    return {name: value for part in parts for name, value in part.items()}

@@ -1,26 +1,109 @@
-from dataclasses import dataclass
+"""A cell's key. Only this file turns it into a name, or a name into a key."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from pplbench.core.workloads import CHAIN
+
+SUITE_TEST = "test_inference"
+# Each part but the first is optional, so that any text in a record can still be shown.
+NAME = re.compile(
+    r"""
+    (?P<problem>[^/]*?) (?: ~(?P<owner>[\w.-]+) )?
+    (?: /(?P<label>[^/]*) (?: /(?P<algorithm>[^@]*) (?: @(?P<workload>.*) )? )? )?
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def model_of(problem: str) -> str:
+    """The model in a problem's name, which is MODEL or MODEL.INSTANCE."""
+    return problem.partition(".")[0]
+
+
+def label_of(ppl: str, program: str | None) -> str:
+    """A program's label: PPL for the stock program, and PPL.PROGRAM for another."""
+    return f"{ppl}.{program}" if program else ppl
+
+
+def ppl_of(label: str) -> str:
+    return label.partition(".")[0]
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One model instance × PPL × algorithm."""
+    """One problem, fitted by one PPL's program under one algorithm."""
 
-    instance: str  # MODEL or MODEL.INSTANCE
-    label: str  # PPL or PPL.PROGRAM
+    problem: str  # MODEL or MODEL.INSTANCE
+    ppl: str
     algorithm: str
+    program: str | None = None  # None for the PPL's stock program
+    workload: str = CHAIN.name
+    owner: str | None = None  # its test, if another test of the run has a cell with the same key
 
-    @property
-    def model(self) -> str:
-        return self.instance.partition(".")[0]
+    @classmethod
+    def of(cls, problem: str, label: str, algorithm: str, workload: str = CHAIN.name) -> Cell:
+        ppl, _, program = label.partition(".")
+        return cls(problem, ppl, algorithm, program or None, workload)
 
-    @property
-    def ppl(self) -> str:
-        return self.label.partition(".")[0]
-
-    @property
-    def program(self) -> str | None:
-        return self.label.partition(".")[2] or None
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def parse(name: str) -> Cell:
+        parts = NAME.fullmatch(name)
+        assert parts is not None
+        workload = parts["workload"] or CHAIN.name
+        cell = Cell.of(parts["problem"], parts["label"] or "", parts["algorithm"] or "", workload)
+        return replace(cell, owner=parts["owner"])
 
     @property
     def name(self) -> str:
-        return f"{self.instance}/{self.label}/{self.algorithm}"
+        """MODEL[.INSTANCE][~OWNER]/PPL[.PROGRAM]/ALGORITHM[@WORKLOAD]"""
+        return f"{self.instance}/{self.method}"
+
+    @property
+    def instance(self) -> str:
+        """The first part of the name. Cells that share it had the same data."""
+        return f"{self.problem}~{self.owner}" if self.owner else self.problem
+
+    @property
+    def method(self) -> str:
+        """The rest of the name."""
+        workload = "" if self.workload == CHAIN.name else f"@{self.workload}"
+        return f"{self.label}/{self.algorithm}{workload}"
+
+    @property
+    def model(self) -> str:
+        return model_of(self.problem)
+
+    @property
+    def label(self) -> str:
+        return label_of(self.ppl, self.program)
+
+    @property
+    def without_owner(self) -> Cell:
+        return replace(self, owner=None)
+
+    def owned_by(self, test: str) -> Cell:
+        """The test id "checks/test_gp.py::test_fit[stan]" gives the owner "checks.test_gp.test_fit"."""
+        function = test.partition("[")[0].replace(".py::", "::")
+        return replace(self, owner=re.sub(r"[^\w-]+", ".", function))
+
+
+def told_apart(cells: Mapping[str, Cell]) -> dict[str, Cell]:
+    """A run's cells by test id, each with a key of its own.
+
+    Of the tests that share a key, one keeps it: the suite's own test, or else the one whose id sorts first.
+    The others' cells get an owner. The order in which the tests ran makes no difference.
+    """
+    tests: dict[Cell, str] = {}
+    for test in sorted(cells, key=lambda test: (f"::{SUITE_TEST}[" not in test, test)):
+        cell, owner, number = cells[test], cells[test].owned_by(test).owner, 0
+        while cell in tests:
+            number += 1
+            cell = replace(cell, owner=owner if number == 1 else f"{owner}.{number}")
+        tests[cell] = test
+    return {test: cell for cell, test in tests.items()}

@@ -37,15 +37,22 @@ class Measurement:
 
 
 @dataclass(frozen=True)
-class Stored:
-    """A cell of a saved run."""
+class StoredFigures:
+    """A saved cell's figures, which are shown beside the new ones."""
 
     run: str
+    metrics: Mapping[str, float | None]
+    stats: Mapping[str, int | float | str | None]  # pytest-benchmark's
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A cell of a saved run, as a baseline."""
+
+    figures: StoredFigures
     measurement: Measurement
     software: Software
     hardware: str
-    metrics: Mapping[str, float | None]
-    stats: Mapping[str, float]  # pytest-benchmark's
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,11 @@ class Change:
     tolerance: float
 
 
+def speed_metric(changes: Mapping[str, Change]) -> str:
+    """The metric that stands for a cell's speed. A sampler without gradients has only its run time."""
+    return "cpu_s_per_gradient" if "cpu_s_per_gradient" in changes else "run_s"
+
+
 @dataclass(frozen=True)
 class Comparison:
     baseline: str
@@ -67,19 +79,29 @@ class Comparison:
     changes: Mapping[str, Change]  # by metric
     packages: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    stored: StoredFigures | None = field(default=None, repr=False)
+    accepted: bool = False  # whether the user let a regression through
 
     @property
     def verdict(self) -> Direction:
-        """Unchanged speaks of the speed: a noisier metric may be left open."""
+        """Regressed or improved if any metric is. Otherwise the verdict on the speed."""
         verdicts = [change.verdict for change in self.changes.values()]
         for moved in ("regressed", "improved"):
             if moved in verdicts:
                 return moved
-        speed = self.changes.get("s_per_gradient") or self.changes.get("run_s")
+        speed = self.changes.get(speed_metric(self.changes))
         return speed.verdict if speed else "inconclusive"
+
+    @property
+    def regressed(self) -> bool:
+        return self.verdict == "regressed"
 
 
 @dataclass(frozen=True)
 class NotCompared:
     verdict: Literal["new", "not comparable", "no baseline"]
     reason: str
+    stored: StoredFigures | None = field(default=None, repr=False)
+    accepted: bool = False
+
+    regressed = False

@@ -1,6 +1,7 @@
-"""Files that are either whole or absent."""
+"""Writing files so that each is either whole or absent, and naming them."""
 
-import os
+import hashlib
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ def replacing(path: Path) -> Iterator[Path]:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{os.getpid()}.draft")
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")  # its own, among threads and machines too
     try:
         yield draft
         draft.replace(path)
@@ -26,3 +27,8 @@ def write(path: Path, text: str) -> Path:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
     return path
+
+
+def digest(*parts: object) -> str:
+    """A short name for a file or folder, which differs if the repr of any part does."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]

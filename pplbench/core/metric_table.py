@@ -40,7 +40,7 @@ METRICS = {
 
 # What a comparison judges, the factors of run time first.
 COMPARED = {
-    "s_per_gradient": METRICS["s_per_gradient"],
+    "cpu_s_per_gradient": Metric("CPU time per gradient", "s", "lower", ".3g"),
     "off_cpu": Metric("time off the CPU", "", "lower", ".3f"),  # as the factor by which it stretches a chain
     "ess_per_gradient": METRICS["ess_per_gradient"],
     "run_s": replace(METRICS["run_s"], label="run time"),
@@ -49,3 +49,5 @@ COMPARED = {
     "pll": METRICS["pll"],
     "accuracy_sds": replace(METRICS["accuracy_sds"], label="accuracy"),
 }
+# Tolerances still accept the former name, and a record's comparisons are still written with it.
+FORMER_NAMES = {"s_per_gradient": "cpu_s_per_gradient"}

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NotRequired, TypedDict
+
+import numpy as np
 
 from pplbench.core.split import Array, Arrays
 
@@ -54,9 +57,40 @@ class Spread:
     sd: float
 
 
+class Moments(TypedDict):
+    """Of one scalar parameter, each with its Monte Carlo error."""
+
+    mean: float
+    sd: float
+    mean_se: float
+    sd_se: float
+    kurtosis: NotRequired[float]  # in a reference, of a continuous parameter
+    quantiles: NotRequired[dict[str, float]]  # in a cell's score
+
+
 @dataclass(frozen=True)
 class Reference:
     method: str
-    posterior: Mapping[str, Mapping[str, float]]  # by scalar: mean, sd, mean_se, sd_se, kurtosis
+    posterior: Mapping[str, Moments]  # by scalar
     spread: Spread | None  # None for discrete parameters
     predictive: Mapping[str, Estimator]  # "pll" and "pll_per_point", if there is a test set
+
+
+@dataclass(frozen=True)
+class Signature:
+    """What a problem's code computes. A reference holds only for the signature that it was made with.
+
+    An edit to a density changes its values, wherever the edited code lives. An edit to a comment does not.
+    """
+
+    structure: str  # a hash of the parameters and, where the problem has no density, of its programs
+    values: Sequence[
+        float | None
+    ]  # of the density and the test likelihood at fixed points; None if not finite
+
+    def matches(self, other: Signature) -> bool:
+        """The values' last digits differ between machines."""
+        if (self.structure, len(self.values)) != (other.structure, len(other.values)):
+            return False
+        ours, theirs = (np.array(each.values, dtype=float) for each in (self, other))
+        return np.allclose(ours, theirs, rtol=1e-9, atol=1e-9, equal_nan=True)

@@ -1,13 +1,13 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
+import hashlib
+import json
 from dataclasses import dataclass, field
-from typing import Any
 
 from pplbench.core.cell import Cell
 from pplbench.core.fit import Fit
 from pplbench.core.reference import Reference
-from pplbench.core.score import Score
+from pplbench.core.score import Band, Score
 from pplbench.core.settings import Settings
 from pplbench.core.split import Array, Split
 
@@ -25,7 +25,7 @@ class Result:
     fit: Fit = field(repr=False)
     score: Score = field(repr=False)
     reference: Reference | None = field(repr=False)
-    band: Mapping[str, Any] | None = field(repr=False)
+    band: Band | None = field(repr=False)
 
     @property
     def draws(self) -> dict[str, Array]:
@@ -36,3 +36,13 @@ class Result:
     def metrics(self) -> dict[str, float | None]:
         """Each row of the metric table, by its name in the record."""
         return self.score.metrics
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the data, program and settings. Results of one cell are comparable if it agrees.
+
+        The seed is left out, since another random stream measures the same thing.
+        """
+        settings = {name: value for name, value in self.settings.used().items() if name != "seed"}
+        parts = [self.split.data_hash, self.program_hash, settings]
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

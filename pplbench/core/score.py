@@ -2,9 +2,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
 from pplbench.core.comparison import Measurement
+from pplbench.core.reference import Moments
 
 
 class Estimate(NamedTuple):
@@ -23,11 +24,29 @@ class Deviation(NamedTuple):
     ess: float  # of the series that the error was estimated from
 
 
+class Curve(TypedDict):
+    """Each chain's PLL from its first so many draws."""
+
+    draws: list[int]
+    chains: list[list[float | None]]
+
+
+class Band(TypedDict):
+    """A fitted function on the grid `x`, with its 95% band."""
+
+    x: list[float]
+    mean: list[float | None]
+    lower: list[float | None]
+    upper: list[float | None]
+    truth: list[float] | None
+    data: dict[str, list[float]]  # the training points' x and y
+
+
 @dataclass(frozen=True)
 class Score:
     estimates: Mapping[str, Estimate]  # one for each row of the metric table
-    posterior: Mapping[str, Mapping[str, Any]]
-    pll_curve: Mapping[str, Any] | None
+    posterior: Mapping[str, Moments]
+    pll_curve: Curve | None
     measurement: Measurement
     deviations: tuple[Deviation, ...] = ()
 

@@ -1,4 +1,4 @@
-"""The algorithms, and the settings that every PPL is given for them."""
+"""The settings that every PPL is given for an algorithm."""
 
 from __future__ import annotations
 
@@ -8,29 +8,12 @@ from functools import partial
 from typing import Any
 
 from pplbench.core import checks
+from pplbench.core.algorithms import STOCK_ALGORITHMS, StockAlgorithm
 from pplbench.core.errors import require_known
 
 TIERS = ("quick", "full")
-
-_COMMON = ("seed", "chains", "draws", "init_radius")
-_USED_BY = {
-    "advi": (*_COMMON, "iterations", "elbo_samples", "learning_rate"),
-    "advi_fullrank": (*_COMMON, "iterations", "elbo_samples", "learning_rate"),
-    "gibbs": ("seed", "chains", "draws", "warmup"),
-    "hmc": (*_COMMON, "warmup", "step_size", "leapfrog_steps"),
-    "nuts": (*_COMMON, "warmup", "step_size", "max_depth", "target_accept"),
-}
-ALGORITHMS = tuple(_USED_BY)
-GRADIENT_ALGORITHMS = tuple(name for name in ALGORITHMS if name != "gibbs")  # for continuous parameters
-
-_QUICK: dict[str, dict[str, Any]] = {
-    "advi": {"draws": 500},
-    "advi_fullrank": {"draws": 500},
-    "gibbs": {"warmup": 500, "draws": 500},
-    "hmc": {"warmup": 500, "draws": 500, "step_size": 0.05, "leapfrog_steps": 20},
-    "nuts": {"warmup": 500, "draws": 500},
-}
-_FULL: dict[str, dict[str, Any]] = {"hmc": {"step_size": 0.01}}
+ALGORITHMS = tuple(STOCK_ALGORITHMS)
+GRADIENT_ALGORITHMS = tuple(name for name, each in STOCK_ALGORITHMS.items() if each.uses_gradients)
 
 _CHECKS: dict[str, Callable[[str, object], float]] = {
     "seed": partial(checks.whole_number, minimum=0),
@@ -77,11 +60,12 @@ class Settings:
         """The tier's settings for an algorithm, with the user's checked overrides."""
         require_known("algorithm", algorithm, ALGORITHMS)
         require_known("tier", tier, TIERS)
-        values = dict((_QUICK if tier == "quick" else _FULL).get(algorithm, {}))
+        stock = STOCK_ALGORITHMS[algorithm]
+        values: dict[str, Any] = dict(stock.tiers.get(tier, {}))
         own, choices = dict(own or {}), choices or {}
         chosen = {name: options[0] for name, options in choices.items()}
         for name, value in overrides.items():
-            require_known(f"{algorithm} setting", name, [*_USED_BY[algorithm], *own, *choices])
+            require_known(f"{algorithm} setting", name, [*stock.reads, *own, *choices])
             if name in choices:
                 chosen[name] = str(value)
                 require_known(name, chosen[name], choices[name])
@@ -94,7 +78,12 @@ class Settings:
         return cls(algorithm, **values, own={**own, **chosen})
 
     @property
+    def kind(self) -> StockAlgorithm:
+        return STOCK_ALGORITHMS[self.algorithm]
+
+    @property
     def variational(self) -> bool:
+        """Whether the algorithm is ADVI, for an adapter that has to choose what to run."""
         return self.algorithm in ("advi", "advi_fullrank")
 
     @property
@@ -102,9 +91,9 @@ class Settings:
         """HMC's path, for PPLs that take int(length / step) steps. The half step survives rounding."""
         return (self.leapfrog_steps + 0.5) * self.step_size
 
-    def used(self) -> dict[str, Any]:
+    def used(self) -> dict[str, float | str]:
         """The settings that this algorithm reads."""
-        return {name: getattr(self, name) for name in _USED_BY[self.algorithm]} | dict(self.own)
+        return {name: getattr(self, name) for name in self.kind.reads} | dict(self.own)
 
     def chain_seeds(self, indices: range | None = None) -> list[int]:
         """One seed a chain, from the run's seed and the chain's index. Stan takes at most 31 bits."""

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from scipy.special import stdtrit
 
+from pplbench.core.failure import Failure
 from pplbench.core.score import Deviation
-from pplbench.core.verdict import Failure
 
 DRAWS_A_DEGREE = 5  # an error estimated from a short chain is itself uncertain, which Student's t allows for
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pplbench.core.failure import Failure
 from pplbench.core.split import Arrays
-from pplbench.core.verdict import Failure
 
 TOLERANCE = 1e-8  # relative to the change in log density
 ROUNDING = 1e-12  # relative to the log density itself

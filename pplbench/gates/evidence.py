@@ -121,7 +121,7 @@ def _named(found: dict[str, Evidence], candidate: Measurement) -> dict[str, Evid
     if cpu := named.pop("cpu", None):
         named["run_s"] = cpu + gradients + named.get("off_cpu", Evidence(0, 0))
         if candidate.chains[0].gradients:
-            named["s_per_gradient"] = cpu
+            named["cpu_s_per_gradient"] = cpu
     return named
 
 

@@ -9,15 +9,14 @@ from itertools import combinations
 import numpy as np
 
 from pplbench.core.draws import flatten
+from pplbench.core.failure import Failure
+from pplbench.core.limits import Thresholds
 from pplbench.core.metric_table import METRICS
 from pplbench.core.reference import Estimator
 from pplbench.core.result import Result
 from pplbench.core.split import Arrays
-from pplbench.core.verdict import Failure
 from pplbench.gates import accuracy
-from pplbench.gates.thresholds import Thresholds
 
-INTEGRITY = ("non_finite_draws", "constant_chains", "duplicate_chains", "seeds")
 ROUNDING = 1e-9  # the spread of a PLL that every draw agrees on
 
 
@@ -74,7 +73,7 @@ def prediction(result: Result, thresholds: Thresholds) -> Iterator[Failure]:
     draws = result.settings.chains * result.settings.draws
     for name, advi_tolerance in tolerances.items():
         value = result.metrics[name]
-        tolerance = advi_tolerance if result.settings.variational else 0.0
+        tolerance = advi_tolerance if result.settings.kind.is_approximation else 0.0
         if value is None or z is None or tolerance is None:
             continue
         if result.reference is None:

@@ -1,4 +1,4 @@
-"""From evidence to a verdict on each metric, and whether to measure further."""
+"""From evidence to a verdict on each metric."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 from pplbench.core.comparison import Change, Direction
+from pplbench.core.limits import Tolerances
 from pplbench.core.metric_table import COMPARED
-from pplbench.gates.evidence import OF_A_CHAIN, Evidence
-from pplbench.gates.tolerances import Tolerances
+from pplbench.gates.evidence import Evidence
 
 FALSE_ALARMS_A_RUN = 0.01
 
@@ -61,19 +61,6 @@ def suspects(changes: Mapping[str, Change]) -> set[str]:
         if change.verdict == "inconclusive" and abs(moved) > limit and _worse(name, moved):
             found.add(name)
     return found
-
-
-def clear_in_pairs(changes: Mapping[str, Change]) -> bool:
-    """The speed is settled or something regressed, and no suspect is left to name."""
-    if regressed(changes):
-        return suspects(changes) <= {"run_s"}  # which only follows from its factors
-    speed = changes.get("s_per_gradient") or changes.get("run_s")
-    return not (speed and speed.verdict == "inconclusive") and not suspects(changes)
-
-
-def clear_against_stored(changes: Mapping[str, Change]) -> bool:
-    """More launches could clear a regression, or settle what comes from the draws."""
-    return not regressed(changes) and not suspects(changes) & {*OF_A_CHAIN}
 
 
 def regressed(changes: Mapping[str, Change]) -> list[str]:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
-from pplbench.core.reference import Reference
+from pplbench.core.reference import Moments, Reference
 from pplbench.core.score import Deviation, Estimate
 from pplbench.core.split import Array
 from pplbench.metrics import diagnostics
@@ -15,25 +14,23 @@ from pplbench.metrics import diagnostics
 RIDGE = 0.2  # keeps rounded or singular correlations (a simplex's) invertible
 SMALLEST_DISCRETE_SD = 0.1  # else one stray draw of a near-certain parameter would be a huge error
 
-Moments = Mapping[str, Mapping[str, Any]]
 
-
-def largest_error(posterior: Moments, reference: Reference) -> Estimate:
+def largest_error(posterior: Mapping[str, Moments], reference: Reference) -> Estimate:
     """The worst scalar's errors of mean and sd, added in quadrature, in units of its reference sd."""
     errors = []
     for name, found in posterior.items():
         right = reference.posterior[name]
         if reference.spread is None:  # a binary parameter's sd follows from its mean
-            unit, moments = max(right["sd"], SMALLEST_DISCRETE_SD), ["mean"]
+            unit, sd_error = max(right["sd"], SMALLEST_DISCRETE_SD), 0.0
         else:
-            unit, moments = right["sd"], ["mean", "sd"]
-        error = np.linalg.norm([found[moment] - right[moment] for moment in moments])
-        se = np.hypot(np.nan if found["mean_se"] is None else found["mean_se"], right["mean_se"])
+            unit, sd_error = right["sd"], found["sd"] - right["sd"]
+        error = np.linalg.norm([found["mean"] - right["mean"], sd_error])
+        se = np.hypot(found["mean_se"], right["mean_se"])
         errors.append((float(error / unit), float(se / unit)))
     return Estimate(*errors[int(np.argmax([error for error, _ in errors]))])
 
 
-def deviations(scalars: Array, posterior: Moments, reference: Reference) -> Iterator[Deviation]:
+def deviations(scalars: Array, posterior: Mapping[str, Moments], reference: Reference) -> Iterator[Deviation]:
     """Each moment's distance from the reference in standard errors.
 
     A chain that has missed a tail underestimates its own error, so each error is the larger of the chain's
@@ -68,14 +65,14 @@ def deviations(scalars: Array, posterior: Moments, reference: Reference) -> Iter
 
 
 def squared_distances(
-    scalars: Array, moments: Sequence[Mapping[str, float]], correlations: Sequence[Sequence[float]]
+    scalars: Array, moments: Sequence[Moments], correlations: Sequence[Sequence[float]]
 ) -> Array:
     """Of each draw from the mean. Undoing the correlations makes every parameter count as evidence."""
     matrix = np.zeros((len(scalars), len(scalars)))
     for row, values in enumerate(correlations):
         matrix[row, :row] = values
     weights = np.linalg.inv(matrix + matrix.T + (1 + RIDGE) * np.eye(len(matrix)))
-    means, sds = (np.array([[each[key]] for each in moments]) for key in ("mean", "sd"))
+    means, sds = np.array([[each["mean"]] for each in moments]), np.array([[each["sd"]] for each in moments])
     standard = (scalars.reshape(len(scalars), -1) - means) / sds
     return np.asarray((standard * (weights @ standard)).sum(axis=0).reshape(scalars.shape[1:]))
 

@@ -10,7 +10,7 @@ from arviz_stats.base import array_stats
 from pplbench.core.comparison import ChainFigures, Measurement
 from pplbench.core.draws import flatten
 from pplbench.core.fit import Fit
-from pplbench.core.reference import LogLikelihood, Reference
+from pplbench.core.reference import LogLikelihood, Moments, Reference
 from pplbench.core.split import Array, Arrays
 from pplbench.metrics import accuracy, predictive
 
@@ -22,7 +22,7 @@ def joint_likelihood(fit: Fit, log_likelihood: Callable[[Arrays], LogLikelihood]
     return np.array([predictive.joint(chain.draws, log_likelihood) for chain in fit.chains])
 
 
-def measure(fit: Fit, joint: Array | None, variational: bool, reference: Reference | None) -> Measurement:
+def measure(fit: Fit, joint: Array | None, approximate: bool, reference: Reference | None) -> Measurement:
     names, scalars = flatten(fit.draws)
     figures = []
     for index, chain in enumerate(fit.chains):
@@ -34,7 +34,7 @@ def measure(fit: Fit, joint: Array | None, variational: bool, reference: Referen
                 chain.cpu_s,
                 chain.off_cpu_s,
                 chain.gradients,
-                ess_bulk_min=None if variational or not chain.gradients else _least_ess(own),
+                ess_bulk_min=None if approximate or not chain.gradients else _least_ess(own),
                 pll=None if joint is None else float(predictive.log_mean_exp(joint[index])),
                 accuracy_sds=_error(names, own, reference) if reference else None,
             )
@@ -48,5 +48,5 @@ def _least_ess(scalars: Array) -> float:
 
 def _error(names: list[str], scalars: Array, reference: Reference) -> float | None:
     moments = zip(names, scalars.mean(axis=1), scalars.std(axis=1, ddof=1), strict=True)
-    posterior = {name: {"mean": mean, "sd": sd, "mean_se": None} for name, mean, sd in moments}
+    posterior = {name: Moments(mean=mean, sd=sd, mean_se=np.nan, sd_se=np.nan) for name, mean, sd in moments}
     return accuracy.largest_error(posterior, reference).value

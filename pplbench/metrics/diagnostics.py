@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from arviz_stats.base import array_stats
 
+from pplbench.core.reference import Moments
 from pplbench.core.score import Estimate
 from pplbench.core.split import Array
 
@@ -48,9 +49,9 @@ def _worst(
     return Estimate(float(values[worst]), float(np.sqrt((chains - 1) * left_out.var())))
 
 
-def mean_error(series: Array, variational: bool) -> float | None:
-    """The Monte Carlo error of the mean of a (chain, draw) series. Variational fits each settle elsewhere."""
-    return error_over_chains(series.mean(axis=1)) if variational else float(array_stats.mcse(series))
+def mean_error(series: Array, approximate: bool) -> float | None:
+    """The Monte Carlo error of the mean of a (chain, draw) series. An approximation's fits each differ."""
+    return error_over_chains(series.mean(axis=1)) if approximate else float(array_stats.mcse(series))
 
 
 def error_over_chains(values: Array) -> float | None:
@@ -58,24 +59,25 @@ def error_over_chains(values: Array) -> float | None:
     return float(values.std(ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None
 
 
-def summarise(names: Sequence[str], scalars: Array, variational: bool) -> dict[str, dict[str, Any]]:
+def summarise(names: Sequence[str], scalars: Array, approximate: bool) -> dict[str, Moments]:
     quantiles = np.quantile(scalars.reshape(len(scalars), -1), QUANTILES, axis=1).T.tolist()
     return {
         name: {
-            **moments(series, variational),
+            **moments(series, approximate),
             "quantiles": dict(zip(map(str, QUANTILES), values, strict=True)),
         }
         for name, series, values in zip(names, scalars, quantiles, strict=True)
     }
 
 
-def moments(series: Array, variational: bool = False) -> dict[str, Any]:
+def moments(series: Array, approximate: bool = False) -> Moments:
     mean, sd = series.mean(), series.std(ddof=1)
+    error = mean_error(series, approximate)
     # Antithetic chains know the mean far better than the spread, so the squares get their own ESS.
-    variance_error = mean_error((series - mean) ** 2, variational)
+    variance_error = mean_error((series - mean) ** 2, approximate)
     return {
         "mean": float(mean),
         "sd": float(sd),
-        "mean_se": mean_error(series, variational),
-        "sd_se": variance_error and float(variance_error / (2 * sd)),
+        "mean_se": np.nan if error is None else error,
+        "sd_se": np.nan if variance_error is None else variance_error and float(variance_error / (2 * sd)),
     }

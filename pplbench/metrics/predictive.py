@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from pplbench.core.reference import LogLikelihood
-from pplbench.core.score import Estimate
+from pplbench.core.score import Curve, Estimate
 from pplbench.core.split import Array, Arrays
 from pplbench.metrics.diagnostics import mean_error
 
@@ -32,7 +31,7 @@ def log_mean_exp(values: Array, axis: int | None = None) -> Array:
 
 
 def predictive(
-    draws: Arrays, log_likelihood: Callable[[Arrays], LogLikelihood], variational: bool
+    draws: Arrays, log_likelihood: Callable[[Arrays], LogLikelihood], approximate: bool
 ) -> Predictive:
     chains, length = next(iter(draws.values())).shape[:2]
     batches = _batches(length)
@@ -50,8 +49,8 @@ def predictive(
     relative = np.exp(by_batch - by_point).mean(axis=1).reshape(chains, -1)
     return Predictive(
         joint,
-        Estimate(pll, mean_error(np.exp(joint - pll), variational)),
-        Estimate(float(by_point.mean()), mean_error(relative, variational)),
+        Estimate(pll, mean_error(np.exp(joint - pll), approximate)),
+        Estimate(float(by_point.mean()), mean_error(relative, approximate)),
     )
 
 
@@ -68,7 +67,7 @@ def _batches(length: int) -> list[Array]:
     return np.array_split(np.arange(length), min(BATCHES, length))
 
 
-def curve(joint: Array) -> dict[str, Any]:
+def curve(joint: Array) -> Curve:
     """Each chain's PLL from its first s draws, at values of s that thin out."""
     sizes = np.unique(np.geomspace(1, joint.shape[1], CURVE_POINTS).round().astype(int))
     values = np.logaddexp.accumulate(joint, axis=1)[:, sizes - 1] - np.log(sizes)

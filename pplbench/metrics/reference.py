@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from pplbench.core.draws import flatten, pool
-from pplbench.core.reference import Estimator, ExactPosterior, LogLikelihood, Reference, Spread
+from pplbench.core.reference import Estimator, ExactPosterior, LogLikelihood, Moments, Reference, Spread
 from pplbench.core.score import Estimate
 from pplbench.core.split import Array, Arrays
 from pplbench.metrics import accuracy, diagnostics, predictive
@@ -29,7 +29,7 @@ def from_exact(exact: ExactPosterior) -> Reference:
             for each in (exact.means, exact.sds)
         )
     moments = [
-        {"mean": m, "sd": s, "mean_se": 0.0, "sd_se": 0.0}
+        Moments(mean=m, sd=s, mean_se=0.0, sd_se=0.0)
         for m, s in zip(means.tolist(), sds.tolist(), strict=True)
     ]
     drawn = exact.means is not None  # a grid has no Monte Carlo error
@@ -58,7 +58,7 @@ def from_chains(
 
     estimators = {}
     if log_likelihood is not None:
-        whole = predictive.predictive(draws, log_likelihood, variational=False)
+        whole = predictive.predictive(draws, log_likelihood, approximate=False)
         step = max(count // POINTWISE_DRAWS, 1)
         pointwise = log_likelihood({name: values[::step] for name, values in pool(draws).items()}).pointwise
         estimators = {
@@ -79,7 +79,7 @@ def _flatten_points(points: Arrays) -> tuple[list[str], Array]:
 
 def _reference(
     method: str,
-    moments: Mapping[str, dict[str, float]],
+    moments: Mapping[str, Moments],
     scalars: Array,
     weights: Array,
     error_of_mean: Callable[[Array], float],

@@ -19,7 +19,7 @@ from pplbench.metrics.diagnostics import error_over_chains
 def score(
     fit: Fit,
     log_likelihood: Callable[[Arrays], LogLikelihood] | None,
-    variational: bool,
+    approximate: bool,
     reference: Reference | None = None,
 ) -> Score:
     """`log_likelihood` evaluates the test set, if any. Broken draws give NaN, never an exception."""
@@ -27,22 +27,22 @@ def score(
     estimates = {**dict.fromkeys(METRICS, Estimate(None)), **_costs(fit)}
     finite, pll_curve, joint = np.isfinite(scalars).all(), None, None
     with np.errstate(all="ignore"):
-        posterior = diagnostics.summarise(names, scalars, variational)
-        if not variational:
+        posterior = diagnostics.summarise(names, scalars, approximate)
+        if not approximate:
             estimates |= _convergence(fit, scalars)
         if log_likelihood and not finite:
             estimates |= dict.fromkeys(("pll", "pll_per_point"), Estimate(np.nan))
         elif log_likelihood:
-            predicted = predictive.predictive(fit.draws, log_likelihood, variational)
+            predicted = predictive.predictive(fit.draws, log_likelihood, approximate)
             estimates |= {"pll": predicted.pll, "pll_per_point": predicted.pll_per_point}
             joint, pll_curve = predicted.joint, predictive.curve(predicted.joint)
-            if not variational:
+            if not approximate:
                 estimates["ess_likelihood"] = diagnostics.ess_bulk_min(predicted.joint[None])
-        measurement = chains.measure(fit, joint, variational, reference)
+        measurement = chains.measure(fit, joint, approximate, reference)
         if reference is None:
             return Score(estimates, posterior, pll_curve, measurement)
         estimates["accuracy_sds"] = accuracy.largest_error(posterior, reference)
-        deviations = accuracy.deviations(scalars, posterior, reference) if finite and not variational else ()
+        deviations = accuracy.deviations(scalars, posterior, reference) if finite and not approximate else ()
     return Score(estimates, posterior, pll_curve, measurement, tuple(deviations))
 
 

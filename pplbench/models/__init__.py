@@ -1,11 +1,9 @@
-"""The models, in NumPy and SciPy alone. Listing them imports neither."""
+"""The stock models, in NumPy and SciPy alone. Listing them imports neither."""
 
 from __future__ import annotations
 
 from importlib import import_module
 from typing import TYPE_CHECKING
-
-from pplbench.core.errors import require_known
 
 if TYPE_CHECKING:
     from pplbench.models.base import Model
@@ -19,14 +17,8 @@ STOCK = (
     "crowd_sourced_annotation",
     "noisy_or_topic",
 )
-ADDED: dict[str, Model] = {}
 
 
-def names() -> list[str]:
-    return [*STOCK, *ADDED]
-
-
-def get(name: str) -> Model:
-    require_known("model", name, names())
-    model: Model = ADDED.get(name) or import_module(f"{__name__}.{name}").MODEL
+def stock(name: str) -> Model:
+    model: Model = import_module(f"{__name__}.{name}").MODEL
     return model

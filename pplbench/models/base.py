@@ -8,18 +8,16 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import softmax
 
 from pplbench.core import checks
 from pplbench.core.errors import InputError
-from pplbench.core.parameter import Parameter
+from pplbench.core.parameter import Parameter, random_point
+from pplbench.core.parameter import Random as Random
 from pplbench.core.reference import ExactPosterior, LogLikelihood
+from pplbench.core.score import Band
 from pplbench.core.split import Array, Arrays, Split
 from pplbench.models import inputs
 from pplbench.models.inputs import Argument, Column
-
-# NumPy never changes this generator's streams, so a seed gives the same data, and finds its reference.
-Random = np.random.RandomState
 
 
 class Model(ABC):
@@ -65,7 +63,7 @@ class Model(ABC):
         """The posterior without MCMC, where there is a way to it."""
         return None
 
-    def band(self, draws: Arrays, split: Split) -> dict[str, Any] | None:
+    def band(self, draws: Arrays, split: Split) -> Band | None:
         """The fitted function on a grid, for a model that has one to plot."""
         return None
 
@@ -139,24 +137,6 @@ class Instance:
         test = None if train_fraction == 1 else {name: values[cut:] for name, values in by_row.items()}
         origin = {**self.origin, "train_fraction": train_fraction}
         return Split(self.model.name, self.priors, train, test, origin, self.truth)
-
-
-def random_point(rng: Random, parameters: Mapping[str, Parameter], radius: float) -> dict[str, Array]:
-    """Uniform within `radius` of zero on the unconstrained scale."""
-    return {name: _random_value(rng, each, radius) for name, each in parameters.items()}
-
-
-def _random_value(rng: Random, parameter: Parameter, radius: float) -> Array:
-    free = np.asarray(rng.uniform(-radius, radius, parameter.shape))
-    match parameter.support:
-        case "real":
-            return free
-        case "positive":
-            return np.asarray(np.exp(free))
-        case "simplex":
-            return np.asarray(softmax(free, axis=-1))
-        case "binary":
-            return np.asarray(free > 0, dtype=np.int64)
 
 
 def _portable(column: Array) -> Array:

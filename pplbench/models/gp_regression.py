@@ -18,6 +18,7 @@ from scipy.spatial.distance import cdist
 
 from pplbench.core.parameter import Parameter
 from pplbench.core.reference import ExactPosterior, LogLikelihood
+from pplbench.core.score import Band
 from pplbench.core.split import Array, Arrays, Split
 from pplbench.models import quadrature
 from pplbench.models.base import Instance, Model, Random
@@ -115,7 +116,7 @@ class GPRegression(Model):
         test = None if split.test is None else _test_log_likelihood_on_grid(points, split)
         return ExactPosterior("quadrature", points, grid.weights, test)
 
-    def band(self, draws: Arrays, split: Split) -> dict[str, Any] | None:
+    def band(self, draws: Arrays, split: Split) -> Band | None:
         """The latent function's posterior mean and 95% band, for one input dimension."""
         x, y = split.train["x"], split.train["y"]
         if x.shape[1] != 1:
@@ -136,10 +137,15 @@ class GPRegression(Model):
         noise = np.random.default_rng(0).standard_normal((20, BAND_DRAWS, 1))
         values = np.array(means) + np.sqrt(variances) * np.concatenate([noise, -noise])
         lower, upper = np.quantile(values, [0.025, 0.975], axis=(0, 1))
-        mean = np.mean(means, axis=0)
-        truth = _published_function(grid[:, 0]) if split.origin.get("source") == "published" else None
-        curves = {"mean": mean, "lower": lower, "upper": upper, "truth": truth}
-        return {"x": grid[:, 0], **curves, "data": {"x": x[:, 0], "y": y}}
+        published = split.origin.get("source") == "published"
+        return Band(
+            x=grid[:, 0].tolist(),
+            mean=np.mean(means, axis=0).tolist(),
+            lower=lower.tolist(),
+            upper=upper.tolist(),
+            truth=_published_function(grid[:, 0]).tolist() if published else None,
+            data={"x": x[:, 0].tolist(), "y": y.tolist()},
+        )
 
 
 class _Spectrum:

@@ -18,15 +18,15 @@ FALSE_ALARM_P = 1e-3
 SMALL_N = 12  # with more data, the prior hardly shows
 
 
-def problem(model: Model, split: Split) -> str | None:
-    """The first one, since the later checks rely on the earlier."""
+def flaw(model: Model, split: Split) -> str | None:
+    """The first mistake that is found, if any. The later checks rely on the earlier."""
     arguments = {**split.origin["arguments"]} if split.origin["source"] == "simulated" else {**split.priors}
     if "n" in model.design:
         arguments["n"] = min(arguments.get("n", SMALL_N), SMALL_N)
-    return next(_problems(model, arguments), None)
+    return next(_flaws(model, arguments), None)
 
 
-def _problems(model: Model, arguments: Mapping[str, Any]) -> Iterator[str]:
+def _flaws(model: Model, arguments: Mapping[str, Any]) -> Iterator[str]:
     split, again, other = (model.instantiate(seed, **arguments).split() for seed in (0, 0, 1))
     if again.data_hash != split.data_hash or other.data_hash == split.data_hash:
         yield "simulate must take all its randomness from its `rng`: seeds do not decide the data"
@@ -36,13 +36,13 @@ def _problems(model: Model, arguments: Mapping[str, Any]) -> Iterator[str]:
             yield f"simulate must return {name} with the shape {parameter.shape} that `parameters` declares"
     if np.shape(value := model.log_joint(truth, split)) != () or not np.isfinite(value):
         yield f"log_joint must return one finite number at the true parameters, not {value!r}"
-    yield from _likelihood_problems(model, split)
+    yield from _likelihood_flaws(model, split)
     z, name = imbalance(model, arguments)
     if z > 1:
         yield f"log_joint is not the density that simulate draws from: compare the terms in {name}"
 
 
-def _likelihood_problems(model: Model, split: Split) -> Iterator[str]:
+def _likelihood_flaws(model: Model, split: Split) -> Iterator[str]:
     rng = np.random.RandomState(0)
     points = [model.random_point(rng, split, 1.0) for _ in range(7)]
     draws = {name: np.stack([point[name] for point in points]) for name in points[0]}

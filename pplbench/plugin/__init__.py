@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pplbench import ppls
 from pplbench.plugin import hookspecs, options
+from pplbench.plugin.marks import REMOTE, declare_ppl_markers, is_cell
 
 if TYPE_CHECKING:
+    from pplbench.plugin.context import Context
     from pplbench.plugin.fixture import PPLBenchmark
     from pplbench.plugin.recorder import Recorder
     from pplbench.plugin.suite import Suite
-
-FIXTURE = "ppl_benchmark"
-REMOTE = "pplbench_remote"  # in a worker's input
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -35,7 +33,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "ppl_thresholds(**limits): override a cell's limits")
     config.addinivalue_line("markers", "ppl_tolerances(**limits): how far a cell may move from its baseline")
     config.addinivalue_line("markers", "ppl_legend(name=None, color=None): how the report shows a cell")
-    mark_ppls(config)
+    declare_ppl_markers(config)
     config.pluginmanager.register(Trigger(config), "pplbench.trigger")
     if config.getoption("benchmark_compare", None):
         from pplbench.plugin.saved_runs import MachineCheck
@@ -47,28 +45,35 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(OnlyInParallel(config))
 
 
-def mark_ppls(config: pytest.Config) -> None:
-    for name in ppls.REGISTRY:
-        if (line := f"{name}: a cell that runs {name}") not in config.getini("markers"):
-            config.addinivalue_line("markers", line)
-
-
 class Trigger:
-    """Starts the plugin's two halves at the first sign of a cell."""
+    """Starts the rest of the plugin at the first sign of a cell."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        self._context: Context | None = None
         self._suite: Suite | None = None
         self._recorder: Recorder | None = None
 
     @property
+    def context(self) -> Context:
+        if self._context is None:
+            from pplbench.plugin.context import Context
+
+            self._context = Context(self._config)
+        return self._context
+
+    @property
     def suite(self) -> Suite:
-        """Selects and runs cells: in each xdist worker, or in the only process."""
+        """Selects and judges cells: in each xdist worker, or in the only process."""
         if self._suite is None:
             from pplbench.plugin.suite import Suite
+            from pplbench.plugin.verdicts import Verdicts
 
-            self._suite = Suite(self._config)
+            self._suite = Suite(self.context)
             self._config.pluginmanager.register(self._suite, "pplbench.suite")
+            self._config.pluginmanager.register(
+                Verdicts(self.context, self._suite.header), "pplbench.verdicts"
+            )
         return self._suite
 
     @property
@@ -78,8 +83,8 @@ class Trigger:
             from pplbench.plugin import outputs
             from pplbench.plugin.recorder import Recorder
 
-            outputs.check(self._config, self.suite.choices)
-            self._recorder = Recorder(self.suite)
+            outputs.check(self._config, self.context.choices)
+            self._recorder = Recorder(self.context)
             self._config.pluginmanager.register(self._recorder, "pplbench.recorder")
             self._muster()
         return self._recorder
@@ -96,7 +101,7 @@ class Trigger:
 
             workers.check_arguments(self._config)
             if not workers.any_remote(self._config):
-                self.suite.check_baselines()
+                self.context.check_baselines()
             self.recorder.expect_cells = options.selects_cells(self._config)
         if self._config.getoption("benchmark_compare", None):
             self._muster()
@@ -134,10 +139,6 @@ class Trigger:
             self.recorder.receive(report.nodeid, report.pplbench)
 
 
-def is_cell(item: pytest.Item) -> bool:
-    return FIXTURE in getattr(item, "fixturenames", ())
-
-
 @pytest.fixture
 def ppl_benchmark(request: pytest.FixtureRequest, benchmark: Any) -> PPLBenchmark:
     """Fit, time and judge one cell: `ppl_benchmark(split, ppl="numpyro", algorithm="nuts", **settings)`."""
@@ -145,4 +146,4 @@ def ppl_benchmark(request: pytest.FixtureRequest, benchmark: Any) -> PPLBenchmar
 
     trigger = request.config.pluginmanager.get_plugin("pplbench.trigger")
     assert isinstance(trigger, Trigger)
-    return PPLBenchmark(trigger.suite, request, benchmark)
+    return PPLBenchmark(trigger.context, request, benchmark)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,7 +21,8 @@ from pytest_benchmark.stats import Metadata
 from pytest_benchmark.utils import safe_dumps
 
 from pplbench.core import files
-from pplbench.plugin import is_cell
+from pplbench.plugin.marks import is_cell
+from pplbench.record.schema import Json
 
 CLOCK = pytest.StashKey[list[float]]()
 IDENTITY = ("name", "fullname", "group", "param", "params", "extra_info")
@@ -73,40 +74,44 @@ def _is_benchmark(item: pytest.Item) -> bool:
     return "benchmark" in getattr(item, "fixturenames", ())
 
 
-def ship(config: pytest.Config, benchmark: Any) -> dict[str, Any] | None:
-    """Take a cell's rounds from a worker's session, as plain values."""
+def forget(config: pytest.Config, test: str) -> None:
+    """Drop a test's rounds from the session."""
+    benchmarks = _session(config).benchmarks
+    benchmarks[:] = [entry for entry in benchmarks if entry.fullname != test]
+
+
+def ship(config: pytest.Config, benchmark: Any) -> str | None:
+    """Take a cell's rounds from a worker's session, as text."""
     if benchmark.stats is None:
         return None
-    _session(config).benchmarks.remove(benchmark.stats)
-    shipped: dict[str, Any] = json.loads(safe_dumps(benchmark.stats.as_dict()))
-    return shipped
+    forget(config, benchmark.fullname)
+    return str(safe_dumps(benchmark.stats.as_dict()))
 
 
-def land(config: pytest.Config, shipped: Mapping[str, Any], order: Mapping[str, int]) -> None:
-    """Add a worker's cell to the controller's session, where a serial run would have it."""
-    rebuilt = _metadata(shipped, has_error=False)
-    for seconds in shipped["stats"]["data"]:
-        rebuilt.update(seconds)
-    benchmarks = _session(config).benchmarks
-    benchmarks.append(rebuilt)
-    benchmarks.sort(key=lambda entry: order.get(entry.fullname, -1))
+def land(config: pytest.Config, shipments: Iterable[str]) -> None:
+    """Add the workers' cells to the controller's session."""
+    for shipped in map(json.loads, shipments):
+        rebuilt = _metadata(shipped, has_error=False)
+        for seconds in shipped["stats"]["data"]:
+            rebuilt.update(seconds)
+        _session(config).benchmarks.append(rebuilt)
 
 
 def save_even_without_timings(config: pytest.Config) -> None:
-    """pytest-benchmark writes no file for an empty list, and leaves out an entry that has an error."""
+    """Add a dummy with an error. pytest-benchmark leaves that out, but writes no file for an empty list."""
     session = _session(config)
     if session and (session.xdist_warning or not session.disabled):
         session.benchmarks.append(_metadata({}, has_error=True))
 
 
 def save_nothing(config: pytest.Config) -> None:
-    """Of a refused run. pytest-benchmark would warn, and under -W error that buries the reason."""
+    """Switch saving off for a refused run. Under -W error, its warning would bury the reason."""
     session = _session(config)
     session.json = session.save = session.autosave = None
 
 
 def save_with_care(config: pytest.Config, complain: Callable[[str], None]) -> None:
-    """pytest-benchmark's own saving takes no lock, and a full disk leaves half a file and a traceback."""
+    """Replace pytest-benchmark's saving, which takes no lock, and leaves half a file on a full disk."""
     if (session := _session(config)) is None:
         return
 
@@ -136,7 +141,7 @@ def _metadata(fields: Mapping[str, Any], has_error: bool) -> Any:
     return Metadata(fixture, iterations=1, options=fields.get("options", {}))
 
 
-def machine_info(config: pytest.Config) -> dict[str, Any]:
+def machine_info(config: pytest.Config) -> Json:
     return dict(_session(config).get_machine_info())
 
 
@@ -156,7 +161,7 @@ def record(config: pytest.Config) -> str:
     return str(safe_dumps(output, indent=4))
 
 
-def compare_fail(config: pytest.Config, benchmark: Any, stored: Mapping[str, float]) -> list[str]:
+def compare_fail(config: pytest.Config, benchmark: Any, stored: Mapping[str, object]) -> list[str]:
     """What --benchmark-compare-fail holds against a cell's rounds."""
     checks = (_session(config).compare_fail or ()) if benchmark.stats else ()
     return [message for check in checks if (message := check.fails(benchmark.stats, stored))]

@@ -7,13 +7,13 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from pplbench import models, ppls
+from pplbench.catalogue import Catalogue
 from pplbench.core import checks
 from pplbench.core.case import Case
 from pplbench.core.errors import InputError
 from pplbench.plugin import options
+from pplbench.problems import own_data
 from pplbench.tables.base import Layout
-from pplbench.workflow import extensions, own_data
 
 # HMC runs only on request, since its fixed step would have to be tuned to the data.
 ALGORITHMS = {"quick": ("advi", "nuts"), "full": ("advi", "advi_fullrank", "nuts")}
@@ -22,17 +22,17 @@ DECIMALS = {"point": ".", "comma": ","}
 
 
 def register(
-    option: Namespace, here: Path, chosen: Sequence[str], algorithms: Sequence[str]
+    catalogue: Catalogue, option: Namespace, here: Path, chosen: Sequence[str], algorithms: Sequence[str]
 ) -> tuple[str, list[str]]:
     """Add the data to the suite. Returns its instance's name, and a summary of what was read."""
     if len(chosen) != 1 or "." in chosen[0]:
-        raise InputError(f"--ppl-data needs one --ppl-model, from {', '.join(models.names())}")
-    model, request = models.get(chosen[0]), _request(option, here)
+        raise InputError(f"--ppl-data needs one --ppl-model, from {', '.join(catalogue.model_names)}")
+    model, request = catalogue.model(chosen[0]), _request(option, here)
     given = own_data.load(model, request)
     usual = ("gibbs",) if model.discrete else ALGORITHMS[option.ppl_tier or "quick"]
-    run = tuple(dict.fromkeys(map(ppls.like, algorithms))) or usual
+    run = tuple(dict.fromkeys(map(catalogue.like, algorithms))) or usual
     name = f"{model.name}.{NOT_IN_A_NAME.sub('_', request.train.stem)}"
-    extensions.register(cases={name: Case(lambda _model: given, quick=run, full=run)})
+    catalogue.add(cases={name: Case(lambda _model: given, quick=run, full=run)})
     return name, given.summary
 
 

@@ -5,26 +5,31 @@ from __future__ import annotations
 import signal
 import threading
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import FrameType
 
 import pytest
 
+from pplbench.engine import checkpoints
 from pplbench.plugin import saved_runs
-from pplbench.workflow.checkpoints import SUFFIX
+
+
+def checkpoint_folder(config: pytest.Config) -> Path:
+    return (saved_runs.folder(config) or config.rootpath / ".benchmarks") / "unfinished"
+
+
+def discard_checkpoints(config: pytest.Config, file_names: Iterable[str]) -> None:
+    checkpoints.discard(checkpoint_folder(config), file_names)
 
 
 def hint(config: pytest.Config) -> list[str]:
-    """A run that was killed outright could not say this itself."""
-    if config.option.ppl_resume or not (count := len(list(folder(config).glob(f"*{SUFFIX}")))):
+    """A line about an unfinished run's cells. One that was killed outright could not print it itself."""
+    folder = checkpoint_folder(config)
+    if config.option.ppl_resume or not (count := checkpoints.count(folder)):
         return []
-    return [f"  an unfinished run has left cells in {folder(config)} ({count}); --ppl-resume reuses them"]
-
-
-def folder(config: pytest.Config) -> Path:
-    return (saved_runs.folder(config) or config.rootpath / ".benchmarks") / "unfinished"
+    advice = "--ppl-resume reuses them, and deleting that folder forgets them"
+    return [f"an unfinished run has left cells in {folder} ({count}); {advice}"]
 
 
 def interrupt_on_termination(config: pytest.Config) -> None:
@@ -43,10 +48,3 @@ def _interrupt(number: int, _frame: FrameType | None) -> None:
 
 def _restore(number: int) -> None:
     signal.signal(number, signal.SIG_DFL)
-
-
-def discard(config: pytest.Config, checkpoints: Iterable[str]) -> None:
-    with suppress(OSError):
-        for name in checkpoints:
-            (folder(config) / name).unlink(missing_ok=True)
-        folder(config).rmdir()

@@ -1,55 +1,53 @@
-"""What the `ppl_benchmark` fixture returns."""
+"""What the `ppl_benchmark` fixture returns. It turns a test into a trial, and the outcome into pytest's."""
 
 from __future__ import annotations
 
-import errno
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Real
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
-from pplbench import ppls
+from pplbench.core.case import Declarations
 from pplbench.core.cell import Cell
-from pplbench.core.errors import CellError, InputError, require_known
+from pplbench.core.errors import CellError, InputError
+from pplbench.core.failure import Failure
+from pplbench.core.files import digest
+from pplbench.core.limits import Thresholds, Tolerances
+from pplbench.core.outcome import Measured, NotMeasured
 from pplbench.core.result import Result
 from pplbench.core.split import Split
-from pplbench.core.verdict import Failure, Verdict
-from pplbench.gates import quality
-from pplbench.gates.thresholds import Thresholds
-from pplbench.gates.tolerances import Tolerances
-from pplbench.plugin import bridge, endings, naming
-from pplbench.plugin.progress import Progress
-from pplbench.plugin.suite import RUNNING, Suite
-from pplbench.record import schema
+from pplbench.engine.trials import Trial
+from pplbench.plugin import bridge, naming
+from pplbench.plugin.context import Context
+from pplbench.plugin.news import INTERRUPTED, Ending, Leftovers
+from pplbench.plugin.progress import ProgressLines
+from pplbench.problems.of_model import problem_of
+from pplbench.record import draws_file, entries
+from pplbench.record.cells import Legend
+from pplbench.record.schema import Json
 from pplbench.record.strict import strict
-from pplbench.runner import discovery
-from pplbench.runner.fitting import Conditions
-from pplbench.runner.interpreters import Interpreter
-from pplbench.workflow import checkpoints, conformance, extensions, references, tasks
-from pplbench.workflow.checkpoints import Checkpoint
 
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+if TYPE_CHECKING:
+    from pplbench.engine.checkpoints import Checkpoint
+
+RUNNING: pytest.StashKey[PPLBenchmark] = pytest.StashKey()
 
 
 class PPLBenchmark:
-    def __init__(self, suite: Suite, request: pytest.FixtureRequest, benchmark: Any) -> None:
-        self._suite, self._item, self._bench = suite, request.node, suite.bench
-        self._run_folder = suite.run_folder(request.getfixturevalue("tmp_path_factory"))
-        self._thresholds = suite.choices.limits(Thresholds(), self._item, {})
+    def __init__(self, context: Context, request: pytest.FixtureRequest, benchmark: Any) -> None:
+        self._context, self._choices, self._item = context, context.choices, request.node
+        self._engine = context.engine(request.getfixturevalue("tmp_path_factory"))
+        self._thresholds = self._choices.limits(Thresholds(), self._item, {})
+        legend = self._item.get_closest_marker("ppl_legend")
+        self._legend = Legend.of(*legend.args, **legend.kwargs) if legend else None
+        self._checkpoint: Checkpoint
+        self._draws = Leftovers()
         self.benchmark = benchmark
         self.cell: Cell | None = None
-        self.info: schema.Entry | None = None
-        self.failures: list[Failure] = []
-        self._gate_failures: list[Failure] = []
-        self.why_skipped = "skipped"
-        self._checkpoint: Checkpoint
-        self._unwritten: str | None = None
-        legend = self._item.get_closest_marker("ppl_legend")
-        self._legend = legend and schema.legend(*legend.args, **legend.kwargs)
-        self._case = naming.case(self._item)
+        self.outcome: Measured | None = None
+        self.why_skipped: Ending = "skipped"
         self._item.stash[RUNNING] = self
 
     def __call__(self, split: Split, ppl: str, algorithm: str = "nuts", **settings: float | str) -> Result:
@@ -57,168 +55,123 @@ class PPLBenchmark:
         __tracebackhide__ = True
         if self.cell is not None:
             raise InputError("ppl_benchmark runs one cell a test; parametrize the test for more")
+        trial = self._trial(split, ppl, algorithm, settings)
+        self.cell = trial.cell
+        bridge.expect_no_call(self.benchmark)
+        if not self._choices.selects_cell(trial.cell):
+            self._end_early("skipped", "not selected by the --ppl options")
+        if self._choices.make_references:
+            self._make_reference(trial)
+        progress = ProgressLines(self._context.config, trial.cell.name)
+        outcome, self._checkpoint = self._engine.measure(trial, progress)
+        if isinstance(outcome, NotMeasured):
+            self._end_early(outcome.status, outcome.reason)
+        self._record(outcome)
+        self._save_draws(outcome.result)
+        self.outcome = self._with_hooks(outcome)
+        if self._choices.comparing:
+            gate = self._context.gate(self._engine)
+            self.outcome = gate.judge(trial, self.outcome, self._checkpoint, progress, self._compare_fail)
+        return outcome.result
+
+    @property
+    def leftovers(self) -> Leftovers:
+        checkpoint, draws = self._checkpoint, self._draws
+        return Leftovers(checkpoint.file_name, checkpoint.warning, draws.draws, draws.unwritten)
+
+    def write_entry(self, test_failure: str | None) -> Json:
+        """Put the outcome in the test's benchmark. A failure of the test's own body fails the cell too."""
+        assert self.outcome is not None
+        outcome = self.outcome.with_failures([] if test_failure is None else [Failure("test", test_failure)])
+        entry = entries.of_outcome(outcome, self._context.machine, self._legend)
+        self.benchmark.extra_info.update({**strict(self.benchmark.extra_info), **entry})
+        return entry
+
+    def _trial(self, split: Split, ppl: str, algorithm: str, settings: Mapping[str, float | str]) -> Trial:
+        """Of the settings, each overrides the one before: the case's, the call's, the command line's."""
         if not isinstance(split, Split):
             raise InputError(f"ppl_benchmark takes an instance's .split(), not a {type(split).__name__}")
-        choices = self._suite.choices
-        require_known("PPL", ppl, ppls.labels(split.model))
-        cell, like = naming.cell(self._item, split.model, ppl, algorithm), ppls.like(algorithm)
-        declared = self._case.settings_of(cell, like) if self._case else {}
-        overrides = {"seed": choices.seed, **declared, **settings, **choices.settings.get(algorithm, {})}
-        checked = tasks.settings_for(ppls.get(cell.ppl), algorithm, split, choices.tier, overrides)
-        self.cell = cell
-        bridge.expect_no_call(self.benchmark)
-        own = self._case.tolerances_of(cell, like) if self._case else {}
-        tolerances = choices.limits(Tolerances(), self._item, own)
-        if not choices.selects(self.cell.instance, ppl, algorithm):
-            self._skip("skipped", "not selected by the --ppl options")
-        try:
-            if choices.make_references:
-                self._make_reference(self.cell, split)
-            interpreter = self._interpreter(self.cell)
-            conditions = self._conditions(self.cell.name)
-            if choices.conformance:
-                find, folder = self._suite.interpreter, choices.references
-                conformance.before(self._bench, cell, split, find, conditions, folder)
-            terms = checkpoints.terms(cell, split, checked, interpreter, self._suite.machine.hardware)
-            self._checkpoint = Checkpoint(self._checkpoint_file(cell), terms, choices.resume)
-            result = self._bench.run(cell, split, checked, interpreter, conditions, self._checkpoint)
-            unrepeatable = choices.conformance and conformance.repeat(result, interpreter, conditions)
-        except CellError as error:
-            raise pytest.fail.Exception(str(error), pytrace=False) from None
-        except OSError as error:
-            if error.errno not in NO_ROOM:
-                raise
-            advice = "make room, or set TMPDIR and PPLBENCH_HOME to folders on another disk"
-            raise pytest.fail.Exception(f"{error}; {advice}", pytrace=False) from None
-        self._record(result)
-        if unrepeatable:
-            self.failures.append(unrepeatable)
-        if choices.save_draws:
-            self._save_draws(result, choices.save_draws)
-        self._ask_hooks(result)
-        if choices.comparing and not self._broken:
-            assert self.info is not None
-            self._gate_failures = list(
-                self._suite.gate.judge(
-                    result, self.info, self.benchmark, tolerances, conditions, self._checkpoint
-                )
-            )
-            self.failures += self._gate_failures
-        return result
+        choices, catalogue = self._choices, self._context.catalogue
+        cell, case = naming.cell(self._item, split.model, ppl, algorithm), naming.case(self._item)
+        declared = case.declarations(cell, catalogue.like(algorithm)) if case else Declarations()
+        overrides = {
+            "seed": choices.seed,
+            **declared.settings,
+            **settings,
+            **choices.settings.get(algorithm, {}),
+        }
+        return replace(
+            Trial.of(
+                catalogue, problem_of(split, catalogue, cell.problem), cell, choices.engine.tier, overrides
+            ),
+            thresholds=self._thresholds,
+            tolerances=choices.limits(Tolerances(), self._item, declared.tolerances),
+            expected_failure=declared.expected_failure,
+            why_slow=declared.why_slow,
+            test=self._item.nodeid,
+        )
 
-    def _checkpoint_file(self, cell: Cell) -> Path | None:
-        """Nothing would remove one from a remote worker's machine."""
-        suite, choices = self._suite, self._suite.choices
-        path = checkpoints.path_of(endings.folder(suite.config), cell.name, choices.tier, choices.seed)
-        return None if suite.is_remote else path
-
-    def _save_draws(self, result: Result, folder: Path) -> None:
-        from pplbench.record import draws_file
-
-        try:
-            draws_file.save(result, folder)
-        except OSError as error:
-            self._unwritten = f"draws could not be written in {folder}: {error.strerror}"
-
-    @property
-    def kept(self) -> dict[str, str | None]:
-        """What became of a measured cell's files."""
-        checkpoint = self._checkpoint
-        return {"checkpoint": checkpoint.name, "warning": checkpoint.problem, "unwritten": self._unwritten}
-
-    @property
-    def _broken(self) -> bool:
-        return any(each.check in quality.INTEGRITY for each in self.failures)
-
-    @property
-    def expected_failure(self) -> str | None:
-        """A declaration excuses a poor posterior, but neither broken draws nor a regression."""
-        if not (self._case and self.cell) or self._broken or self._gate_failures:
-            return None
-        return self._case.why_it_fails(self.cell, ppls.like(self.cell.algorithm))
-
-    def conclude(self, test_failure: str | None) -> None:
-        """Write the verdict. A failure of the test's own body is a failure of the cell."""
-        assert self.info is not None
-        failures = list(self.failures)
-        if test_failure is not None and test_failure != "\n".join(failure.message for failure in failures):
-            failures.append(Failure("test", test_failure))
-        self.info.update(schema.judged(Verdict(tuple(failures))))
-        self.info["expected_failure"] = self.expected_failure if failures == self.failures != [] else None
-        self.benchmark.extra_info.update({**strict(self.benchmark.extra_info), **self.info})
-
-    def _skip(self, status: str, reason: str) -> NoReturn:
+    def _end_early(self, status: Ending, reason: str) -> NoReturn:
         __tracebackhide__ = True
+        if status == "error":
+            raise pytest.fail.Exception(reason, pytrace=False) from None
         self.why_skipped = status
         pytest.skip(reason)
 
-    def _interpreter(self, cell: Cell) -> Interpreter:
+    def _make_reference(self, trial: Trial) -> NoReturn:
+        """The first test to reach a problem makes its reference. No test goes on, since it has no result."""
         __tracebackhide__ = True
-        choices = self._suite.choices
-        if reason := tasks.unsupported(cell):
-            self._skip("unsupported", reason)
-        if not choices.slow and (reason := naming.why_slow(self._item, cell)):
-            self._skip("slow", reason)
-        interpreter = self._suite.interpreter(cell.ppl)
-        if interpreter is None and (
-            cell.ppl in choices.ppls or (choices.conformance and extensions.added_ppl(cell.ppl))
-        ):
-            pytest.fail(discovery.missing(cell.ppl), pytrace=False)
-        if interpreter is None:
-            pytest.skip(discovery.missing(cell.ppl))
-        if reason := interpreter.lacks(cell.algorithm):
-            if cell.algorithm in choices.algorithms or choices.conformance:
-                pytest.fail(reason, pytrace=False)
-            pytest.skip(reason)
-        return interpreter
-
-    def _conditions(self, label: str) -> Conditions:
-        choices = self._suite.choices
-        return Conditions(
-            run_folder=self._run_folder,
-            timeout_s=choices.timeout_s,
-            memory_mb=choices.memory_mb,
-            keep_builds=choices.tier != "full" or choices.make_references,
-            worker=self._suite.worker,
-            progress=Progress(self._suite.config, label),
-        )
-
-    def _make_reference(self, cell: Cell, split: Split) -> NoReturn:
-        """The first test to reach a split makes its reference. No test goes on, since there is no result."""
-        __tracebackhide__ = True
-        self._run_folder.mkdir(exist_ok=True)
+        progress = ProgressLines(self._context.config, f"the reference of {trial.cell.problem}")
         try:
-            (self._run_folder / f"reference-{split.data_hash}").touch(exist_ok=False)
-        except FileExistsError:
-            self._skip("silent", "another test makes this reference")
-        conditions = self._conditions(f"the reference of {cell.instance}")
-        path = references.make(split, self._suite.interpreter, conditions, self._suite.choices.references)
-        self._skip("reference", f"wrote {path}")
+            path = self._engine.make_reference(trial.problem, progress)
+        except CellError as error:
+            self._end_early("error", str(error))
+        if path is None:
+            self._end_early("silent", "another test makes this reference")
+        self._end_early("reference", f"wrote {path}")
 
-    def _record(self, result: Result) -> None:
-        self.failures = quality.judge(result, self._thresholds)
-        self.info = schema.measured(result, asdict(self._thresholds), self._suite.machine)
-        self.info |= {"resumed": self._checkpoint.resumed, "legend": self._legend}
-        self.conclude("interrupted before it finished")  # until the test's report says otherwise
-        self.benchmark.group = self.benchmark.group or result.cell.instance
-        bridge.replay(self._item, self.benchmark, [chain.wall_s for chain in result.fit.chains])
+    def _record(self, outcome: Measured) -> None:
+        """Hand the timing to pytest-benchmark at once, so that Ctrl-C from here on does not lose it."""
+        self.outcome = outcome
+        self.write_entry(INTERRUPTED)  # until the test's report says otherwise
+        self.benchmark.group = self.benchmark.group or outcome.cell.problem
+        bridge.replay(self._item, self.benchmark, [chain.wall_s for chain in outcome.result.fit.chains])
 
-    def _ask_hooks(self, result: Result) -> None:
-        assert self.info is not None
-        hooks, metrics = self._item.ihook, result.metrics
+    def _save_draws(self, result: Result) -> None:
+        if (folder := self._choices.save_draws) is None:
+            return
+        path = draws_file.path_of(result.cell, folder)
+        if self._item.nodeid in self._context.namesakes:  # the recorder gives the file its final name
+            path = draws_file.path_of(replace(result.cell, owner=digest(self._item.nodeid)), folder)
+            self._draws.draws = str(path)
+        try:
+            draws_file.save(result, path)
+        except OSError as error:
+            self._draws.unwritten = f"draws could not be written in {folder}: {error.strerror}"
+
+    def _with_hooks(self, outcome: Measured) -> Measured:
+        """With the metrics and the failures that the user's hooks add."""
+        hooks, result = self._item.ihook, outcome.result
+        custom: dict[str, float | None] = {}
+        self.outcome = outcome = replace(outcome, custom_metrics=custom)  # kept even if a hook raises
         for added in hooks.pytest_pplbench_metrics(item=self._item, result=result):
             for name, value in added.items():
-                if name in metrics:
+                if name in result.metrics or name in custom:
                     raise InputError(f"pytest_pplbench_metrics: there is already a metric called {name!r}")
                 if not (value is None or isinstance(value, Real)):
                     raise InputError(f"pytest_pplbench_metrics: {name} must be a number, not {value!r}")
-                metrics[name] = None if value is None else float(value)
-                self.info["custom"][name] = strict(metrics[name])
-        for answer in hooks.pytest_pplbench_check(item=self._item, result=result, metrics=metrics):
-            self.failures.extend(Failure("custom", reason) for reason in _reasons(answer))
+                custom[name] = None if value is None else float(value)
+        answers = hooks.pytest_pplbench_check(item=self._item, result=result, metrics=result.metrics | custom)
+        return outcome.with_failures(
+            Failure("custom", reason) for each in answers for reason in _reasons(each)
+        )
+
+    def _compare_fail(self, stats: Mapping[str, object]) -> list[Failure]:
+        messages = bridge.compare_fail(self._context.config, self.benchmark, stats)
+        return [Failure("compare_fail", f"--benchmark-compare-fail: {each}") for each in messages]
 
 
-def _reasons(answer: Any) -> Iterator[str]:
+def _reasons(answer: Any) -> Iterable[str]:
     if isinstance(answer, bool):  # True could mean either "good" or "bad"
         raise InputError("pytest_pplbench_check must return a message, or None to pass the cell")
     return map(str, [answer] if isinstance(answer, str) else answer)

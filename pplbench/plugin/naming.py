@@ -2,35 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import pytest
 
-from pplbench import ppls
 from pplbench.core.case import Case
-from pplbench.core.cell import Cell
+from pplbench.core.cell import Cell, model_of, ppl_of
+from pplbench.registration import CATALOGUE
 
 
-class Declared(NamedTuple):
-    """What a test's parameters say before it runs."""
+class PartialCell(NamedTuple):
+    """What a test's parameters say before it runs. None stands for what they leave open."""
 
-    instance: str | None
+    problem: str | None
     label: str | None  # PPL or PPL.PROGRAM
     algorithm: str | None
 
     @property
     def ppl(self) -> str | None:
-        return self.label and self.label.partition(".")[0]
+        return self.label and ppl_of(self.label)
+
+    @property
+    def cell(self) -> Cell | None:
+        known = self.problem and self.label and self.algorithm
+        return Cell.of(*map(str, self)) if known else None
 
 
-def declared(item: pytest.Item) -> Declared:
-    params: dict[str, Any] = item.callspec.params if hasattr(item, "callspec") else {}
+def declared(item: pytest.Item) -> PartialCell:
+    params = item.callspec.params if hasattr(item, "callspec") else {}
     text = {name: value for name, value in params.items() if isinstance(value, str)}
-    return Declared(
+    return PartialCell(
         text.get("model_instance") if item.get_closest_marker("ppl_matrix") else None,
-        text["ppl"] if text.get("ppl") in ppls.labels() else None,
-        text["algorithm"] if text.get("algorithm") in ppls.algorithms() else None,
+        text["ppl"] if text.get("ppl") in CATALOGUE.labels() else None,
+        text["algorithm"] if text.get("algorithm") in CATALOGUE.algorithms else None,
     )
 
 
@@ -40,24 +45,29 @@ def cases(node: pytest.Item) -> Mapping[str, Case] | None:
 
 
 def case(item: pytest.Item) -> Case | None:
-    return (cases(item) or {}).get(declared(item).instance or "")
+    return (cases(item) or {}).get(declared(item).problem or "")
 
 
-def why_slow(item: pytest.Item, cell: Cell) -> str | None:
-    own = case(item)
-    return own.why_slow(cell, ppls.like(cell.algorithm)) if own else None
-
-
-def declared_cell(item: pytest.Item) -> Cell | None:
-    instance, ppl, algorithm = declared(item)
-    return Cell(instance, ppl, algorithm) if instance and ppl and algorithm else None
-
-
-def cell(item: pytest.Item, model: str, ppl: str, algorithm: str) -> Cell:
+def cell(item: pytest.Item, model: str, label: str, algorithm: str) -> Cell:
     """A suite's instance has a name. Any other takes its test's, less the PPL and the algorithm."""
-    instance = declared(item).instance
-    if instance is None or instance.partition(".")[0] != model:
-        function, _, ids = item.name.removesuffix("]").partition("[")
-        rest = "-".join(part for part in ids.split("-") if part not in (ppl, algorithm))
-        instance = f"{model}.{function}[{rest}]" if rest else f"{model}.{function}"
-    return Cell(instance.replace("/", "_"), ppl, algorithm)
+    problem = declared(item).problem
+    if problem is None or model_of(problem) != model:
+        problem = f"{model}.{_test_name(item, without=(label, algorithm))}"
+    return Cell.of(problem.replace("/", "_"), label, algorithm)
+
+
+def namesakes(items: Sequence[pytest.Item]) -> set[str]:
+    """The ids of the tests whose cells could turn out to have the same name as another's."""
+    words = (*CATALOGUE.labels(), *CATALOGUE.algorithms)
+    alike: dict[PartialCell, list[str]] = {}
+    for item in items:
+        known = declared(item)
+        own = PartialCell(_test_name(item, without=words).replace("/", "_"), None, None)
+        alike.setdefault(known if known.problem else own, []).append(item.nodeid)
+    return {test for tests in alike.values() if len(tests) > 1 for test in tests}
+
+
+def _test_name(item: pytest.Item, without: Sequence[str]) -> str:
+    function, _, ids = item.name.removesuffix("]").partition("[")
+    rest = "-".join(part for part in ids.split("-") if part not in without)
+    return f"{function}[{rest}]" if rest else function

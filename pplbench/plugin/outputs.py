@@ -10,13 +10,13 @@ import pytest
 
 from pplbench.core.errors import InputError
 from pplbench.plugin import bridge, saved_runs
-from pplbench.plugin.choices import Choices
+from pplbench.plugin.choices import RunChoices
 from pplbench.record import runs
 
 LEAST_FREE_MB = 20  # the full tier's record and report
 
 
-def check(config: pytest.Config, choices: Choices) -> None:
+def check(config: pytest.Config, choices: RunChoices) -> None:
     try:
         for folder in filter(None, _folders(config, choices)):
             require_room(folder)
@@ -27,7 +27,7 @@ def check(config: pytest.Config, choices: Choices) -> None:
         raise pytest.UsageError(f"pplbench: {error}") from None
 
 
-def _folders(config: pytest.Config, choices: Choices) -> list[Path | None]:
+def _folders(config: pytest.Config, choices: RunChoices) -> list[Path | None]:
     if hasattr(config, "workerinput"):
         return [choices.save_draws]
     record: Path | None = config.getoption("benchmark_json", None)

@@ -8,7 +8,7 @@ import pytest
 FIRST_S, EVERY_S = 10.0, 20.0
 
 
-class Progress:
+class ProgressLines:
     """Says now and then what a long cell is doing, past pytest's capture."""
 
     def __init__(self, config: pytest.Config, cell: str) -> None:

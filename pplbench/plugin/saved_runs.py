@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import warnings
 from collections.abc import Generator, Mapping
 from contextlib import suppress
@@ -13,6 +12,7 @@ import pytest
 from pytest_benchmark.logger import PytestBenchmarkWarning
 
 if TYPE_CHECKING:
+    from pplbench.core.comparison import StoredFigures
     from pplbench.record.history import History
 
 HISTORY: pytest.StashKey[History] = pytest.StashKey()
@@ -25,7 +25,7 @@ def _session(config: pytest.Config) -> Any:
 
 
 class MachineCheck:
-    """pytest-benchmark warns of any difference, the clock of the moment too. For cells we judge that."""
+    """Silences pytest-benchmark's warning about another machine, which even a new clock speed raises."""
 
     def __init__(self) -> None:
         # Under -W error these would end pytest with an internal error, before any cell can say what is wrong.
@@ -63,14 +63,14 @@ def history(config: pytest.Config) -> History | None:
     compare = config.getoption("benchmark_compare", None)
     if compare and HISTORY not in config.stash:
         if sent := getattr(config, "workerinput", {}).get(SENT):
-            config.stash[HISTORY] = History(json.loads(sent))
+            config.stash[HISTORY] = History.unpack(sent)
         else:
             runs = _session(config).storage.load(*([] if compare is True else [compare]))
             config.stash[HISTORY] = History((Path(path).stem, record) for path, record in runs)
     return config.stash.get(HISTORY, None)
 
 
-def show(config: pytest.Config, baselines: Mapping[str, Mapping[str, Any] | None]) -> None:
+def show(config: pytest.Config, baselines: Mapping[str, StoredFigures | None]) -> None:
     """Give pytest-benchmark's own table each test's real baseline, and leave its checks to other tests."""
     session = _session(config)
     shown = {
@@ -79,7 +79,7 @@ def show(config: pytest.Config, baselines: Mapping[str, Mapping[str, Any] | None
     }
     for test, stored in baselines.items():
         if stored:
-            shown.setdefault(Path(f"{stored['run']}.json"), {})[test] = {"stats": stored["stats"]}
+            shown.setdefault(Path(f"{stored.run}.json"), {})[test] = {"stats": stored.stats}
     session.compared_mapping = shown or {Path(): {}}  # an empty one would end in a traceback
     session.compare_fail = [_Sparing(check, baselines) for check in session.compare_fail or ()]
 

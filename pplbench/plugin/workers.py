@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +40,7 @@ class Crew:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         if history := saved_runs.history(self._config):
-            node.workerinput[saved_runs.SENT] = json.dumps(history.essentials())
+            node.workerinput[saved_runs.SENT] = history.packed()
 
     def _replace(self, node: Any) -> None:
         try:

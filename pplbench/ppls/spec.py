@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pplbench.core.errors import require_known
+from pplbench.core.cell import label_of
 from pplbench.core.settings import ALGORITHMS
 
 if TYPE_CHECKING:
@@ -74,6 +74,10 @@ class Program:
     name: str | None = None
     reparameterisation: Reparameterisation | None = None
 
+    @property
+    def label(self) -> str:
+        return label_of(self.ppl, self.name)
+
 
 @dataclass(frozen=True)
 class PPL:
@@ -136,17 +140,11 @@ class PPL:
     def added(self, algorithm: str) -> Algorithm | None:
         return next((each for each in self.more_algorithms if each.name == algorithm), None)
 
-    def program(self, model: str, name: str | None = None) -> Program:
-        """A stock program's file need not exist."""
-        for each in self.more_programs:
-            if (each.model, each.name) == (model, name):
-                return each
-        if name is not None:
-            require_known(f"{self.name} program for {model}", name, self.variants(model) or ["none"])
-        return Program(model, self.name, self.programs.with_name(self.programs.name.format(model=model)))
-
-    def variants(self, model: str | None = None) -> list[str]:
-        return [each.name for each in self.more_programs if each.name and model in (None, each.model)]
+    def programs_for(self, model: str) -> list[Program]:
+        """Those that exist, the one without a name first."""
+        stock = Program(model, self.name, self.programs.with_name(self.programs.name.format(model=model)))
+        added = [each for each in self.more_programs if each.model == model]
+        return sorted([stock, *added] if stock.file.is_file() else added, key=lambda each: bool(each.name))
 
     def why_not_offered(self, algorithm: str) -> str:
         return self.why_not.get(algorithm, f"{self.name} does not offer {algorithm}")
@@ -154,14 +152,6 @@ class PPL:
     @property
     def lacking(self) -> list[str]:
         return [name for name in ALGORITHMS if name not in self.offered]
-
-    def unsupported(self, model: str, algorithm: str, program: str | None = None) -> str | None:
-        """The reason why this PPL cannot run a pair, if there is one."""
-        if algorithm not in self.offered:
-            return self.why_not_offered(algorithm)
-        if not self.program(model, program).file.is_file():
-            return f"{self.name} has no program for {model}"
-        return None
 
 
 def package_name(requirement: str) -> str:

@@ -5,16 +5,21 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import h5netcdf
 import numpy as np
 
 from pplbench.core import files
+from pplbench.core.cell import Cell
 from pplbench.core.result import Result
 from pplbench.core.split import Arrays
 
 
-def save(result: Result, folder: Path) -> Path:
-    path = folder / f"{quote(result.cell.name.replace('/', '-'), safe='[]')}.nc"
+def path_of(cell: Cell, folder: Path) -> Path:
+    return folder / f"{quote(cell.name.replace('/', '-'), safe='[]')}.nc"
+
+
+def save(result: Result, path: Path) -> None:
+    import h5netcdf
+
     image = io.BytesIO()  # HDF5 does not survive a full disk
     with h5netcdf.File(image, "w") as file:
         file.attrs["cell"] = result.cell.name
@@ -24,7 +29,6 @@ def save(result: Result, folder: Path) -> Path:
             _write_group(file, "sample_stats", {"diverging": np.stack(flags)}, leading=("chain", "draw"))
     with files.replacing(path) as draft:
         draft.write_bytes(image.getbuffer())
-    return path
 
 
 def _write_group(file: Any, title: str, arrays: Arrays, leading: tuple[str, ...] = ()) -> None:

@@ -2,124 +2,154 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import json
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
-from pplbench.core.comparison import ChainFigures, Measurement, NotCompared, Stored
-from pplbench.core.metric_table import METRICS
-from pplbench.core.software import Package
-from pplbench.record import schema
-from pplbench.record.machines import Machine
-from pplbench.record.schema import Entry
+import msgspec
 
-UNREADABLE = (KeyError, TypeError, AttributeError)
+from pplbench.core.cell import Cell
+from pplbench.core.comparison import Measurement, NotCompared, Stored, StoredFigures
+from pplbench.core.failure import NO_BASELINE, Failure
+from pplbench.core.metric_table import METRICS
+from pplbench.core.result import Result
+from pplbench.core.software import Package
+from pplbench.record import entries
+from pplbench.record.cells import DataSource
+from pplbench.record.machines import Machine
+from pplbench.record.schema import Json
+
+
+class _Judged(msgspec.Struct):
+    verdict: str
+    accepted: bool = False
+
+
+class _Standing(msgspec.Struct):
+    """What decides whether a saved cell is a new result's baseline."""
+
+    fingerprint: str
+    instance: DataSource
+    settings: dict[str, Any]
+    failures: list[Failure]
+    expected_failure: str | None
+    comparison: _Judged | None = None
+
+    @property
+    def can_be_baseline(self) -> bool:
+        """A regression cannot, even if it was only warned of. A result that merely lacked a baseline can."""
+        if self.comparison and self.comparison.verdict == "regressed" and not self.comparison.accepted:
+            return False
+        return bool(self.expected_failure) or all(failure.check == NO_BASELINE for failure in self.failures)
+
+    def difference_from(self, result: Result) -> str:
+        if self.instance.data_hash != result.split.data_hash:
+            return "its data or priors"
+        settings = result.settings.used()
+        names = [name for name in settings if name != "seed" and self.settings.get(name) != settings[name]]
+        return f"its settings ({', '.join(names)})" if names else "its program"
 
 
 @dataclass(frozen=True)
-class Saved:
+class _Saved:
+    """A saved cell. It is decoded only when it is asked for, so a damaged one spoils no other."""
+
     run: str
-    machine_info: Mapping[str, Any]
-    benchmark: Mapping[str, Any]
+    machine_info: Json
+    benchmark: Json
 
     @property
-    def entry(self) -> Entry:
-        entry: Entry = self.benchmark["extra_info"]
+    def entry(self) -> Json:
+        entry: Json = self.benchmark["extra_info"]
         return entry
 
     @property
-    def sound(self) -> bool:
-        """A regression that was only warned of is no baseline. A result that merely lacked one is."""
-        comparison = self.entry.get("comparison") or {}
-        if comparison.get("verdict") == "regressed" and not comparison.get("accepted"):
-            return False
-        failed = {failure["check"] for failure in self.entry["failures"]} - {schema.NO_BASELINE}
-        return not failed or bool(self.entry["expected_failure"])
+    def test(self) -> str:
+        return str(self.benchmark.get("fullname"))
+
+    def standing(self) -> _Standing:
+        return msgspec.convert(self.entry, _Standing)
 
     def stored(self) -> Stored:
-        entry = self.entry
-        chains = [ChainFigures(**_numbers(chain, ChainFigures)) for chain in entry["chains"]]
-        software = {
-            name: Package(*(each[key] and str(each[key]) for key in ("version", "commit", "edits")))
-            for name, each in entry["software"].items()
+        entry, stats = self.entry, self.benchmark["stats"]
+        figures = {
+            "run": self.run,
+            "metrics": {name: entry.get(name) for name in METRICS},
+            "stats": {name: value for name, value in stats.items() if name != "data"},
         }
-        measurement = Measurement(chains, **_numbers(entry, Measurement, but="chains"))
-        metrics = {name: entry[name] for name in METRICS}
-        machine = Machine(**entry["machine"]) if "machine" in entry else Machine.of(self.machine_info)
-        return Stored(self.run, measurement, software, machine.hardware, metrics, self.benchmark["stats"])
-
-
-def _numbers(values: Mapping[str, Any], kind: type, but: str = "") -> dict[str, Any]:
-    picked = {field.name: values[field.name] for field in fields(kind) if field.name != but}
-    if wrong := [name for name, value in picked.items() if not isinstance(value, int | float | None)]:
-        raise TypeError(f"{wrong[0]} is not a number")
-    return picked
+        machine = msgspec.convert(entry.get("machine"), Machine | None) or Machine.of(self.machine_info)
+        return Stored(
+            msgspec.convert(figures, StoredFigures),
+            msgspec.convert(entry, Measurement),
+            msgspec.convert(entry.get("software"), dict[str, Package]),
+            machine.hardware,
+        )
 
 
 class History:
-    def __init__(self, runs: Iterable[tuple[str, Mapping[str, Any]]]) -> None:
+    def __init__(self, runs: Iterable[tuple[str, Json]]) -> None:
         """`runs` has each record with its name, the oldest first."""
-        self._by_cell: dict[str, list[Saved]] = {}
+        # The latest comes first. Owners are ignored, since having one depends on which tests ran together.
+        self._by_cell: dict[Cell, list[_Saved]] = {}
         self._latest_run: str | None = None
         self._runs: list[str] = []
         for run, record in runs:
-            machine = record.get("machine_info") or {}
             self._runs.append(run)
             for benchmark in record["benchmarks"]:
-                for entry in schema.entries([benchmark]):
-                    self._by_cell.setdefault(entry["cell"], []).insert(0, Saved(run, machine, benchmark))
+                if entries.is_entry(entry := benchmark.get("extra_info") or {}):
+                    saved = _Saved(run, record.get("machine_info") or {}, benchmark)
+                    self._by_cell.setdefault(Cell.parse(str(entry["cell"])).without_owner, []).insert(
+                        0, saved
+                    )
                     self._latest_run = run
 
     @property
     def empty(self) -> bool:
         return not self._runs
 
-    def essentials(self) -> list[tuple[str, dict[str, Any]]]:
-        """Runs that give the same baselines, less the results that never could be one."""
-        kept: list[tuple[str, dict[str, Any]]] = [(run, {"benchmarks": []}) for run in self._runs[-1:]]
+    def packed(self) -> str:
+        """Text for a worker, which leaves out the results that could never be a baseline."""
+        kept: list[tuple[str, Json]] = [(run, {"benchmarks": []}) for run in self._runs[-1:]]
         for saved in self._by_cell.values():
-            latest: dict[tuple[str, bool | None], Saved] = {}
+            latest: dict[object, _Saved] = {}
             for each in saved:
-                sound = None
-                with suppress(*UNREADABLE):
-                    sound = each.sound
-                latest.setdefault((str(each.entry.get("fingerprint")), sound), each)
+                can_be_baseline = None
+                with suppress(msgspec.ValidationError):
+                    can_be_baseline = each.standing().can_be_baseline
+                latest.setdefault((str(each.entry.get("fingerprint")), each.test, can_be_baseline), each)
             kept += [
                 (each.run, {"machine_info": each.machine_info, "benchmarks": [each.benchmark]})
                 for each in reversed(latest.values())
             ]
-        return kept
+        return json.dumps(kept)
 
-    def baseline(self, entry: Entry) -> Stored | NotCompared:
-        """The cell's latest sound result with the same data, program and settings."""
-        saved = self._by_cell.get(entry["cell"])
+    @classmethod
+    def unpack(cls, text: str) -> History:
+        return cls(json.loads(text))
+
+    def baseline(self, result: Result, test: str | None = None) -> Stored | NotCompared:
+        """The cell's latest good result with the same fingerprint. Within one run, the same test's wins."""
+        saved = self._by_cell.get(Cell.parse(result.cell.name).without_owner)
         if not saved:
             return NotCompared("new", "no saved run has it")
+        age = {run: place for place, run in enumerate(dict.fromkeys(each.run for each in saved))}
+        saved = sorted(saved, key=lambda each: (age[each.run], each.test != test))
         try:
-            comparable = [each for each in saved if each.entry["fingerprint"] == entry["fingerprint"]]
+            comparable = [each for each in saved if each.entry["fingerprint"] == result.fingerprint]
             if not comparable:
-                what = _difference(saved[0].entry, entry)
+                what = saved[0].standing().difference_from(result)
                 return NotCompared("not comparable", f"{what} changed since {saved[0].run}")
-            if sound := next((each for each in comparable if each.sound), None):
-                return sound.stored()
-        except UNREADABLE as error:
+            if good := next((each for each in comparable if each.standing().can_be_baseline), None):
+                return good.stored()
+        except (msgspec.ValidationError, KeyError, AttributeError) as error:
             return NotCompared("no baseline", f"its saved result cannot be read ({error!r})")
         return NotCompared("no baseline", "it failed or regressed in every saved run")
 
-    def cells_of(self, runs: Iterable[str], tier: str) -> list[str]:
-        """Those of these runs, and of the latest."""
-        names = {*runs, self._latest_run}
-        return [
-            cell
-            for cell, saved in self._by_cell.items()
-            if any(each.run in names and each.entry.get("tier") == tier for each in saved)
-        ]
-
-
-def _difference(old: Entry, new: Entry) -> str:
-    if old["instance"]["data_hash"] != new["instance"]["data_hash"]:
-        return "its data or priors"
-    names = [name for name, value in new["settings"].items() if old["settings"].get(name) != value]
-    settings = [name for name in names if name != "seed"]
-    return f"its settings ({', '.join(settings)})" if settings else "its program"
+    def cells_of(self, runs: Iterable[str], tier: str) -> list[Cell]:
+        """The tier's cells in these runs, and in the latest."""
+        wanted = {*runs, self._latest_run}
+        saved = (each for results in self._by_cell.values() for each in results if each.run in wanted)
+        names = dict.fromkeys(str(each.entry["cell"]) for each in saved if each.entry.get("tier") == tier)
+        return [Cell.parse(name) for name in names]

@@ -4,73 +4,67 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from pplbench.core import software
+from pplbench.core.cell import Cell, told_apart
 from pplbench.core.errors import InputError
-from pplbench.record import runs, schema
-from pplbench.record.runs import Run, Whole
-
-
-@dataclass(frozen=True)
-class Share:
-    """What one shard was given to do."""
-
-    index: int
-    count: int
-    seed: int
-    plan: str  # a hash of which test goes to which shard
-    tests: dict[str, int]  # its own, each with its place in the whole run
+from pplbench.record import entries, runs, schema
+from pplbench.record.cells import DetailedCell
+from pplbench.record.runs import Run
+from pplbench.record.schema import Json, Share
 
 
 @dataclass(frozen=True)
 class _Shard:
     path: Path
-    run: Run[Whole]
+    run: Run[DetailedCell]
     share: Share
-    record: dict[str, Any]
+    record: Json
 
     @classmethod
     def read(cls, path: Path) -> _Shard:
-        run, record = runs.read(path, Whole), json.loads(path.read_bytes())
+        run, record = runs.read(path, DetailedCell), json.loads(path.read_bytes())
         try:
             return cls(path, run, msgspec.convert(record[schema.SECTION].get("shard"), Share), record)
         except msgspec.ValidationError:
             raise InputError(f"{path} is not a shard: it was not run with --ppl-shard") from None
 
-    def listed(self, key: str) -> list[dict[str, Any]]:
-        return list(self.record[schema.SECTION][key])
 
-
-def merge(paths: Sequence[Path]) -> dict[str, Any]:
+def merge(paths: Sequence[Path]) -> str:
+    """The merged record's text."""
     shards = sorted(map(_Shard.read, paths), key=lambda shard: shard.share.index)
     _require_one_run(shards)
     _require_all(shards)
-    _require_same_cells(shards)
     place = {test: index for shard in shards for test, index in shard.share.tests.items()}
-    first, sections = shards[0].record, [shard.record[schema.SECTION] for shard in shards]
-
-    def in_order(lists: Iterable[list[dict[str, Any]]], key: str) -> list[dict[str, Any]]:
-        return sorted((each for part in lists for each in part), key=lambda each: place.get(each[key], -1))
-
-    section = {
-        **sections[0],
-        **{key: in_order((shard.listed(key) for shard in shards), "test") for key in schema.UNTIMED},
-        "gone": [cell for cell in sections[0]["gone"] if all(cell in each["gone"] for each in sections)],
-        "commands": [command for shard in shards for command in shard.run.commands],
-        "shard": None,
-    }
-    return {
-        **first,
-        "benchmarks": in_order((shard.record["benchmarks"] for shard in shards), "fullname"),
+    benchmarks = [each for shard in shards for each in shard.record["benchmarks"]]
+    untimed = [each for shard in shards for each in shard.run.untimed]
+    names = told_apart(
+        {cell.test: cell.key for shard in shards for cell in shard.run.cells}
+        | {each.test: each.cell for each in untimed if each.cell}
+    )
+    _require_same_cells(shards, names)
+    section = schema.section(
+        shards[0].run.tier,
+        commands=[command for shard in shards for command in shard.run.commands],
+        share=None,
+        untimed=[
+            replace(each, cell=names.get(each.test))
+            for each in sorted(untimed, key=lambda each: place.get(each.test, -1))
+        ],
+        gone=[cell for cell in shards[0].run.gone if all(cell in shard.run.gone for shard in shards)],
+    )
+    record = {
+        **shards[0].record,
+        "benchmarks": sorted(benchmarks, key=lambda each: place.get(each["fullname"], -1)),
         "datetime": max(shard.run.when for shard in shards).isoformat(),
-        schema.SECTION: section,
     }
+    entries.complete(record, section, names)
+    return json.dumps(record, indent=4) + "\n"
 
 
 def _require_one_run(shards: Sequence[_Shard]) -> None:
@@ -98,24 +92,25 @@ def _require_all(shards: Sequence[_Shard]) -> None:
         raise InputError(f"missing shards: {', '.join(missing)}")
     for shard in shards:
         reached = {each["fullname"] for each in shard.record["benchmarks"]}
-        reached |= {each["test"] for key in schema.UNTIMED for each in shard.listed(key)}
+        reached |= {each.test for each in shard.run.untimed}
         if left := [test for test in shard.share.tests if test not in reached]:
             raise InputError(
                 f"{shard.path} stopped before {len(left)} of its tests, such as {left[0]}; rerun it"
             )
 
 
-def _require_same_cells(shards: Sequence[_Shard]) -> None:
+def _require_same_cells(shards: Sequence[_Shard], names: Mapping[str, Cell]) -> None:
     """Cells that are to be shown together must have had the same data, and a PPL the same software."""
-    of_ppl: dict[str, tuple[Path, Whole]] = {}
-    of_instance: dict[str, tuple[Path, Whole]] = {}
+    of_ppl: dict[str, tuple[Path, DetailedCell]] = {}
+    of_instance: dict[str, tuple[Path, DetailedCell]] = {}
     for shard in shards:
         for cell in shard.run.cells:
-            path, other = of_instance.setdefault(cell.instance_name, (shard.path, cell))
+            instance = names[cell.test].instance
+            path, other = of_instance.setdefault(instance, (shard.path, cell))
             if path != shard.path and other.instance.data_hash != cell.instance.data_hash:
-                raise InputError(f"{path} and {shard.path} differ in the data of {cell.instance_name}")
-            path, other = of_ppl.setdefault(cell.ppl, (shard.path, cell))
+                raise InputError(f"{path} and {shard.path} differ in the data of {instance}")
+            path, other = of_ppl.setdefault(cell.key.ppl, (shard.path, cell))
             if path != shard.path and (changed := software.describe(other.software, cell.software)):
                 raise InputError(
-                    f"{path} and {shard.path} differ in {cell.ppl}'s software: {', '.join(changed)}"
+                    f"{path} and {shard.path} differ in {cell.key.ppl}'s software: {', '.join(changed)}"
                 )

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal
+
+import msgspec
 
 from pplbench.core import files
 from pplbench.core.errors import InputError
-from pplbench.core.reference import Estimator, Reference, Spread
+from pplbench.core.reference import Reference, Signature
 from pplbench.core.split import Split
 from pplbench.record.strict import strict
 
@@ -18,34 +20,48 @@ SCHEMA = 1
 PACKAGED = Path(__file__).parent.parent / "references"  # those of the suite's instances
 
 
+@dataclass(frozen=True)
+class LongRun:
+    """How one PPL's share of a reference was made."""
+
+    versions: Mapping[str, str]
+    settings: Mapping[str, float | str]
+
+
+class _Heading(msgspec.Struct):
+    schema: Literal[1]
+    signature: Signature | None = None  # release 0.1.0 wrote none, so its files are taken on trust
+
+
 def path_in(folder: Path, split: Split) -> Path:
     return folder / f"{split.model}-{split.data_hash}.json"
 
 
-def find(folders: Iterable[Path], split: Split) -> Reference | None:
-    for path in (path_in(folder, split) for folder in folders):
-        if path.exists():
-            try:
-                return _parse(json.loads(path.read_text()))
-            except (ValueError, KeyError, TypeError) as error:
-                advice = "delete it, or make it again with --ppl-make-references"
-                raise InputError(
-                    f"{path} is not a reference that this version reads ({error!r}); {advice}"
-                ) from None
+def find(folders: Iterable[Path], split: Split, signature: Signature) -> Reference | None:
+    """The first that was made for this data and this code."""
+    for path in filter(Path.exists, (path_in(folder, split) for folder in folders)):
+        try:
+            made_for = msgspec.json.decode(path.read_bytes(), type=_Heading).signature
+            if made_for is None or made_for.matches(signature):
+                return msgspec.json.decode(path.read_bytes(), type=Reference)
+        except msgspec.DecodeError as error:
+            advice = "delete it, or make it again with --ppl-make-references"
+            raise InputError(
+                f"{path} is not a reference that this version reads ({error}); {advice}"
+            ) from None
     return None
 
 
-def _parse(fields: Mapping[str, Any]) -> Reference:
-    if fields["schema"] != SCHEMA:
-        raise ValueError(f"schema {fields['schema']}")
-    estimators = {name: Estimator(**each) for name, each in fields["predictive"].items()}
-    return Reference(
-        fields["method"], fields["posterior"], fields["spread"] and Spread(**fields["spread"]), estimators
-    )
-
-
-def save(reference: Reference, split: Split, made_with: Mapping[str, Any], folder: Path) -> Path:
-    fields = strict({"schema": SCHEMA, "instance": split.origin, "made_with": made_with, **asdict(reference)})
+def save(
+    reference: Reference, split: Split, signature: Signature, made_with: Mapping[str, LongRun], folder: Path
+) -> Path:
+    heading = {
+        "schema": SCHEMA,
+        "signature": asdict(signature),
+        "instance": split.origin,
+        "made_with": {ppl: asdict(run) for ppl, run in made_with.items()},
+    }
+    fields = strict({**heading, **asdict(reference)})
     rounded = json.loads(json.dumps(fields), parse_float=lambda text: float(f"{float(text):.12g}"))
     lines = [
         f"{json.dumps(key)}:{json.dumps(value, separators=(',', ':'))}" for key, value in rounded.items()

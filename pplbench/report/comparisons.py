@@ -5,27 +5,31 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pplbench.core.comparison import NotCompared
+from pplbench.record.cells import DetailedCell
 from pplbench.report import diagnosis
-from pplbench.report.diagnosis import Fields
 
 
-def summary(cells: Sequence[Fields], gone: Sequence[str], warn_only: bool) -> Iterator[tuple[str, bool]]:
+def summary(
+    cells: Sequence[DetailedCell], gone: Sequence[str], warn_only: bool
+) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it should stand out."""
     shared: dict[str, None] = {}
     verdicts = Counter[str]()
     for cell in cells:
-        if (comparison := cell["comparison"]) is None:
-            yield f"{cell['cell']}: not compared, since its result is broken or unfinished", True
+        if (comparison := cell.comparison) is None:
+            yield f"{cell.name}: not compared, since its result is broken or unfinished", True
             verdicts["not compared"] += 1
-            continue
-        compared = comparison["method"] is not None
-        regressed = comparison["verdict"] == "regressed" and not comparison["accepted"]
-        verdicts[comparison["verdict"] if compared else "not compared"] += 1
-        warning = "WARNING: " if regressed and warn_only else ""
-        yield f"{warning}{cell['cell']}: {diagnosis.headline(comparison)}", regressed or not compared
-        if compared:
+        elif isinstance(comparison, NotCompared):
+            yield f"{cell.name}: {diagnosis.headline(comparison)}", True
+            verdicts["not compared"] += 1
+        else:
+            regressed = comparison.regressed and not comparison.accepted
+            warning = "WARNING: " if regressed and warn_only else ""
+            yield f"{warning}{cell.name}: {diagnosis.headline(comparison)}", regressed
             yield from ((f"  {line}", False) for line in diagnosis.findings(comparison))
-            shared |= dict.fromkeys(diagnosis.shared(cell["ppl"], comparison))
+            verdicts[comparison.verdict] += 1
+            shared |= dict.fromkeys(diagnosis.shared(cell.key.ppl, comparison))
     yield from ((line, False) for line in shared)
     if gone:
         yield f"gone (saved, but not in this run): {', '.join(gone)}", True

@@ -1,101 +1,98 @@
-"""A cell's comparison in words. It reads the record's form, so a saved run can be explained too."""
+"""A cell's comparison in words."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+import math
+from collections.abc import Iterator
 
+from pplbench.core.comparison import Change, Comparison, NotCompared, speed_metric
 from pplbench.core.metric_table import COMPARED
 
-Fields = Mapping[str, Any]
+MOVED = ("regressed", "improved")
 
 
-def headline(comparison: Fields) -> str:
-    if comparison["method"] is None:
-        return f"not compared ({comparison['verdict']}): {comparison['reason']}"
-    launches = f"{comparison['launches']} launch{'es' * (comparison['launches'] != 1)}"
-    method = {"stored": "stored times"}.get(comparison["method"], comparison["method"])
-    verdict = comparison["verdict"] + " (accepted)" * comparison["accepted"]
-    return f"{verdict} against {comparison['baseline']} ({method}, {launches})"
+def headline(comparison: Comparison | NotCompared) -> str:
+    if isinstance(comparison, NotCompared):
+        return f"not compared ({comparison.verdict}): {comparison.reason}"
+    launches = "1 launch" if comparison.launches == 1 else f"{comparison.launches} launches"
+    method = "stored times" if comparison.method == "stored" else comparison.method
+    verdict = f"{comparison.verdict} (accepted)" if comparison.accepted else comparison.verdict
+    return f"{verdict} against {comparison.baseline} ({method}, {launches})"
 
 
-def findings(comparison: Fields) -> Iterator[str]:
+def findings(comparison: Comparison) -> Iterator[str]:
     """What moved, the speed in any case, and what could have been missed."""
-    changes = comparison["changes"]
-    speed = "s_per_gradient" if "s_per_gradient" in changes else "run_s"
+    changes = comparison.changes
     for name, change in changes.items():
-        if change["verdict"] in ("regressed", "improved") or name == speed:
+        if change.verdict in MOVED or name == speed_metric(changes):
             yield f"{COMPARED[name].label} {_finding(name, change)}"
-    missed = [
-        _missed(name, change) for name, change in changes.items() if change["verdict"] == "inconclusive"
-    ]
-    if missed:
+    if missed := [
+        _missed(name, change) for name, change in changes.items() if change.verdict == "inconclusive"
+    ]:
         yield f"could have missed: {', '.join(missed)}"
 
 
-def context(comparison: Fields) -> Iterator[str]:
-    """What a PPL's cells have in common."""
-    if comparison["method"] is None:
-        return
+def context(comparison: Comparison) -> list[str]:
+    """The changed packages and the notes, which a PPL's cells have in common."""
     changed = [
-        f"{name} {old or 'absent'} → {new or 'absent'}" for name, (old, new) in comparison["packages"].items()
+        f"{name} {old or 'absent'} → {new or 'absent'}" for name, (old, new) in comparison.packages.items()
     ]
-    yield f"changed: {', '.join(changed)}" if changed else "no package changed"
-    yield from comparison["notes"]
+    return [f"changed: {', '.join(changed)}" if changed else "no package changed", *comparison.notes]
 
 
-def shared(ppl: str, comparison: Fields | None) -> tuple[str, ...]:
-    """The context, for a list that has the lines of many cells."""
-    return (
-        tuple(f"{ppl} against {comparison['baseline']}: {line}" for line in context(comparison))
-        if comparison
-        else ()
-    )
+def shared(ppl: str, comparison: Comparison | NotCompared | None) -> tuple[str, ...]:
+    """The context, worded for a list that has the lines of many cells."""
+    if not isinstance(comparison, Comparison):
+        return ()
+    return tuple(f"{ppl} against {comparison.baseline}: {line}" for line in context(comparison))
 
 
-def moves(comparison: Fields) -> Iterator[str]:
-    for name, change in comparison["changes"].items():
-        if change["verdict"] in ("regressed", "improved"):
+def moves(comparison: Comparison) -> Iterator[str]:
+    for name, change in comparison.changes.items():
+        if change.verdict in MOVED:
             yield f"{COMPARED[name].label} {size(name, change)} ({interval(name, change)})"
 
 
-def urgency(comparison: Fields | None) -> int:
+def urgency(comparison: Comparison | NotCompared | None) -> int:
     """A sort key that puts regressions first."""
-    return {"regressed": 0, "improved": 1}.get(comparison["verdict"] if comparison else "", 2)
+    return {"regressed": 0, "improved": 1}.get(comparison.verdict if comparison else "", 2)
 
 
-def size(name: str, change: Fields) -> str:
-    return _show(name, change["ratio"] if COMPARED[name].ratio else change["difference"])
+def size(name: str, change: Change) -> str:
+    return _show(name, change.value)
 
 
-def interval(name: str, change: Fields) -> str:
-    return " to ".join(_show(name, end) for end in change["interval"])
+def interval(name: str, change: Change) -> str:
+    return f"{_show(name, change.low)} to {_show(name, change.high)}"
 
 
-def failure(comparison: Fields) -> str:
+def account(comparison: Comparison) -> list[str]:
+    """All that there is to say, a line each."""
     held = [
-        COMPARED[name].label
-        for name, change in comparison["changes"].items()
-        if change["verdict"] == "unchanged"
+        COMPARED[name].label for name, change in comparison.changes.items() if change.verdict == "unchanged"
     ]
-    lines = [headline(comparison), *findings(comparison)]
-    lines += [f"unchanged: {', '.join(held)}"] if held else []
-    return "\n  ".join([*lines, *context(comparison), "if this is deliberate, see --ppl-accept"])
+    unchanged = [f"unchanged: {', '.join(held)}"] if held else []
+    return [headline(comparison), *findings(comparison), *unchanged, *context(comparison)]
 
 
-def _finding(name: str, change: Fields) -> str:
-    tolerance = f"{100 * change['tolerance']:g}%" if COMPARED[name].ratio else f"{change['tolerance']:g}"
-    return f"{change['verdict']}: {size(name, change)} ({interval(name, change)}; tolerance {tolerance})"
+def failure(comparison: Comparison) -> str:
+    return "\n  ".join([*account(comparison), "if this is deliberate, see --ppl-accept"])
 
 
-def _missed(name: str, change: Fields) -> str:
-    worst = change["interval"][COMPARED[name].better == "lower"]
-    unbounded = worst is None or (COMPARED[name].ratio and worst == 0)
-    return f"{COMPARED[name].label} {'of any size' if unbounded else _show(name, worst)}"
+def _finding(name: str, change: Change) -> str:
+    tolerance = f"{100 * change.tolerance:g}%" if COMPARED[name].ratio else f"{change.tolerance:g}"
+    return f"{change.verdict}: {size(name, change)} ({interval(name, change)}; tolerance {tolerance})"
 
 
-def _show(name: str, value: float | None) -> str:
-    if value is None:
+def _missed(name: str, change: Change) -> str:
+    metric = COMPARED[name]
+    worst = change.high if metric.better == "lower" else change.low
+    unbounded = not math.isfinite(worst) or (metric.ratio and worst == 0)
+    return f"{metric.label} {'of any size' if unbounded else _show(name, worst)}"
+
+
+def _show(name: str, value: float) -> str:
+    if not math.isfinite(value):
         return "unbounded"
     metric = COMPARED[name]
     if metric.ratio:

@@ -11,7 +11,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from pplbench.core.metric_table import METRICS, Metric
-from pplbench.record.runs import Run, Whole
+from pplbench.record.cells import DetailedCell
+from pplbench.record.runs import Run
 from pplbench.report import markdown
 
 COSTS = ("compile_s", "run_s", "s_per_gradient", "peak_rss_mb", "ess_per_s", "ess_per_gradient")
@@ -27,7 +28,7 @@ class Measure(NamedTuple):
     error: float | None
 
 
-def table(run: Run[Whole]) -> str:
+def table(run: Run[DetailedCell]) -> str:
     custom = list(dict.fromkeys(name for cell in run.cells for name in cell.custom))
     about = ["cell", "instance", "ppl", "algorithm", "tier", "status", "reason"]
     errors = {
@@ -40,11 +41,19 @@ def table(run: Run[Whole]) -> str:
             *map(cell.standard_errors.get, errors.values()),
             *map(cell.custom.get, custom),
         ]
-        name = [cell.cell, cell.instance_name, cell.label, cell.algorithm, run.tier]
-        comparison = cell.comparison and cell.comparison["verdict"]
+        name = [cell.name, cell.key.instance, cell.key.label, cell.key.algorithm, run.tier]
+        comparison = cell.comparison and cell.comparison.verdict
         rows.append([*name, cell.verdict, cell.reason, *numbers, comparison, cell.hardware])
     for each in run.untimed:
-        row = [each.cell, each.instance_name, each.label, each.algorithm, run.tier, each.status, each.reason]
+        row = [
+            each.name,
+            each.key.instance,
+            each.key.label,
+            each.key.algorithm,
+            run.tier,
+            each.status,
+            each.reason,
+        ]
         rows.append(row + [None] * (len(rows[0]) - len(row)))
     output = io.StringIO()
     csv.writer(output).writerows([map(_inert, row) for row in rows])
@@ -56,14 +65,14 @@ def _inert(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS) else value
 
 
-def _measures(cell: Whole) -> Iterator[Measure]:
+def _measures(cell: DetailedCell) -> Iterator[Measure]:
     """These tools cannot mark a result as wrong, so a wrong one has no speed in them."""
-    for name in (*(COSTS if cell.sound else ()), *QUALITY):
+    for name in (*(COSTS if cell.has_right_answer else ()), *QUALITY):
         if (value := cell.metrics[name]) is not None:
             yield Measure(name, METRICS[name], value, cell.standard_errors.get(name))
 
 
-def bencher(run: Run[Whole]) -> str:
+def bencher(run: Run[DetailedCell]) -> str:
     def entry(measure: Measure) -> dict[str, float]:
         value, error = measure.value, measure.error
         return {
@@ -71,14 +80,14 @@ def bencher(run: Run[Whole]) -> str:
             **({"lower_value": value - error, "upper_value": value + error} if error else {}),
         }
 
-    results = {each.cell: {"passed": {"value": 0.0}} for each in run.untimed if each.status == "error"}
+    results = {each.name: {"passed": {"value": 0.0}} for each in run.untimed if each.status == "error"}
     for cell in run.cells:
-        results[cell.cell] = {"passed": {"value": float(cell.passed)}}
-        results[cell.cell] |= {measure.name: entry(measure) for measure in _measures(cell)}
+        results[cell.name] = {"passed": {"value": float(cell.passed)}}
+        results[cell.name] |= {measure.name: entry(measure) for measure in _measures(cell)}
     return json.dumps(results, indent=2) + "\n"
 
 
-def github(run: Run[Whole], better: str) -> str:
+def github(run: Run[DetailedCell], better: str) -> str:
     """Its alerts are ratios, which need positive values. So PLL goes as perplexity, and zeros stay out."""
     entries = []
     for cell in run.cells:
@@ -88,14 +97,14 @@ def github(run: Run[Whole], better: str) -> str:
                 error = error and error * value
             if metric.better == better and value > 0 and metric.unit != "nats":
                 spread = {"range": f"± {error:.3g}"} if error else {}
-                about = {"name": f"{cell.cell} {name}", "unit": metric.unit or metric.label}
+                about = {"name": f"{cell.name} {name}", "unit": metric.unit or metric.label}
                 entries.append(
                     {**about, "value": value, **spread, "extra": f"{cell.verdict}, on {cell.hardware}"}
                 )
     return json.dumps(entries, indent=2) + "\n"
 
 
-FORMATS: dict[str, Callable[[Run[Whole]], str]] = {
+FORMATS: dict[str, Callable[[Run[DetailedCell]], str]] = {
     "markdown": markdown.summary,
     "csv": table,
     "bencher": bencher,

@@ -6,36 +6,40 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from pplbench.record.runs import Run, Whole
+from pplbench.core.comparison import Comparison, NotCompared
+from pplbench.record.cells import DetailedCell
+from pplbench.record.runs import Run
 from pplbench.report import diagnosis, style
 
 COLUMNS = ("compile_s", "run_s", "ess_per_s", "rhat_max", "pll", "accuracy_sds")
-SPEED = "s_per_gradient"
+SPEED = "cpu_s_per_gradient"
 MOST_ITEMS = 20
 MOST_CHARACTERS = 300
 
 
-def summary(run: Run[Whole]) -> str:
+def summary(run: Run[DetailedCell]) -> str:
     counts = Counter([*(cell.verdict for cell in run.cells), *(cell.status for cell in run.untimed)])
     moved = {
         way: [cell for cell in run.cells if _direction(cell) == way] for way in ("regressed", "improved")
     }
     failed = [
-        (cell.cell, cell.reason)
+        (cell.name, cell.reason)
         for cell in run.cells
         if cell.verdict == "failed" and not _only_regressed(cell)
     ]
-    failed += [(cell.cell, cell.reason) for cell in run.untimed if cell.status == "error"]
-    uncompared = [cell for cell in run.cells if cell.comparison and cell.comparison["method"] is None]
+    failed += [(cell.name, cell.reason) for cell in run.untimed if cell.status == "error"]
+    uncompared = [
+        (cell.name, cell.comparison.reason) for cell in run.cells if isinstance(cell.comparison, NotCompared)
+    ]
     context = dict.fromkeys(
-        line for cell in run.cells for line in diagnosis.shared(cell.ppl, cell.comparison)
+        line for cell in run.cells for line in diagnosis.shared(cell.key.ppl, cell.comparison)
     )
     lines = [
         f"### pplbench: {', '.join(f'{count} {status}' for status, count in counts.items())}",
         *_section("Regressed", map(_movement, moved["regressed"])),
         *_section("Failed", (f"{_text(cell)}: {_text(reason)}" for cell, reason in failed)),
         *_section("Improved", map(_movement, moved["improved"])),
-        *_section("Not compared", (f"{_text(cell.cell)}: {_text(_why(cell))}" for cell in uncompared)),
+        *_section("Not compared", (f"{_text(name)}: {_text(reason)}" for name, reason in uncompared)),
         *_section("Gone", map(_text, run.gone)),
         *_section("Baselines", map(_text, context)),
         *_table(run.cells),
@@ -51,22 +55,18 @@ def _text(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text or not text else f"{fence}{text}{fence}"
 
 
-def _direction(cell: Whole) -> str | None:
-    return cell.comparison["verdict"] if cell.comparison else None
+def _direction(cell: DetailedCell) -> str | None:
+    return cell.comparison.verdict if cell.comparison else None
 
 
-def _why(cell: Whole) -> str:
-    return str((cell.comparison or {})["reason"])
-
-
-def _only_regressed(cell: Whole) -> bool:
+def _only_regressed(cell: DetailedCell) -> bool:
     return all(failure.check == "regression" for failure in cell.failures)
 
 
-def _movement(cell: Whole) -> str:
-    assert cell.comparison is not None
-    accepted = " (accepted)" * cell.comparison["accepted"]
-    return f"{_text(cell.cell)}{accepted}: {'; '.join(diagnosis.moves(cell.comparison))}"
+def _movement(cell: DetailedCell) -> str:
+    assert isinstance(cell.comparison, Comparison)
+    accepted = " (accepted)" if cell.comparison.accepted else ""
+    return f"{_text(cell.name)}{accepted}: {'; '.join(diagnosis.moves(cell.comparison))}"
 
 
 def _section(title: str, items: Iterable[str]) -> Iterator[str]:
@@ -76,7 +76,7 @@ def _section(title: str, items: Iterable[str]) -> Iterator[str]:
             yield f"- and {len(listed) - MOST_ITEMS} more"
 
 
-def _table(cells: Sequence[Whole]) -> Iterator[str]:
+def _table(cells: Sequence[DetailedCell]) -> Iterator[str]:
     if not cells:
         return
     titles = [style.title(name).removesuffix(" (s)") for name in COLUMNS]
@@ -84,9 +84,9 @@ def _table(cells: Sequence[Whole]) -> Iterator[str]:
     yield f"| cell | {' | '.join(titles)} | verdict |"
     yield f"|---|{'--:|' * len(COLUMNS)}---|"
     for cell in sorted(cells, key=lambda cell: diagnosis.urgency(cell.comparison)):
-        name = _text(cell.cell).replace("|", r"\|")
+        name = _text(cell.name).replace("|", r"\|")
         verdict = ", ".join(filter(None, (cell.verdict, _direction(cell))))
-        if speed := (cell.comparison or {}).get("changes", {}).get(SPEED):
+        if isinstance(cell.comparison, Comparison) and (speed := cell.comparison.changes.get(SPEED)):
             verdict += f": {diagnosis.size(SPEED, speed)} a gradient ({diagnosis.interval(SPEED, speed)})"
         figures = [style.show(each, cell.metrics[each]) for each in COLUMNS]
         yield f"| {name} | {' | '.join(figures)} | {verdict} |"

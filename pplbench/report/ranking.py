@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from pplbench.record.runs import Whole
+from pplbench.record.cells import DetailedCell
 
 MACHINE_NOISE = 0.07  # the relative sd of one time on a quiet shared machine, which chains cannot show
 TIE_SDS = 2.0
@@ -14,7 +14,7 @@ TIE_SDS = 2.0
 
 @dataclass(frozen=True)
 class Time:
-    cell: Whole
+    cell: DetailedCell
     seconds: float
     relative_error: float
 
@@ -41,36 +41,36 @@ class Answer:
     one_fit: Ranking
     many_fits: Ranking
     approximate: Ranking
-    uncompiled: list[Whole]  # their builds were kept, so their first fit has no time
+    uncompiled: list[DetailedCell]  # their builds were kept, so their first fit has no time
 
 
-def time_of(cell: Whole, compiling: bool) -> Time | None:
+def time_of(cell: DetailedCell, compiling: bool) -> Time | None:
     """A fit is all the chains, one after another. Each chain of ADVI is a fit by itself."""
     compile_s = cell.metrics["compile_s"] if compiling else 0.0
     if compile_s is None or not cell.metrics["run_s"]:
         return None
-    chains = 1 if cell.variational else len(cell.chains)
+    chains = 1 if cell.is_approximation else len(cell.chains)
     seconds = compile_s + chains * cell.metrics["run_s"]
     error = chains * (cell.standard_errors.get("run_s") or 0) / seconds
     return Time(cell, seconds, math.hypot(error, MACHINE_NOISE))
 
 
-def answers(cells: Sequence[Whole]) -> list[Answer]:
+def answers(cells: Sequence[DetailedCell]) -> list[Answer]:
     """Of one instance's cells. Times from different hardware are not ranked against each other."""
-    by_hardware: dict[str, list[Whole]] = {}
+    by_hardware: dict[str, list[DetailedCell]] = {}
     for cell in cells:
         if cell.passed and not cell.unjudged:
             by_hardware.setdefault(cell.hardware, []).append(cell)
     return [_answer(hardware, passed) for hardware, passed in by_hardware.items()]
 
 
-def _answer(hardware: str, passed: Sequence[Whole]) -> Answer:
+def _answer(hardware: str, passed: Sequence[DetailedCell]) -> Answer:
     # ADVI passes on its predictions alone, which does not make its posterior correct.
-    exact = [cell for cell in passed if not cell.variational]
+    exact = [cell for cell in passed if not cell.is_approximation]
     return Answer(
         hardware,
         one_fit=Ranking.of(time_of(cell, compiling=True) for cell in exact),
         many_fits=Ranking.of(time_of(cell, compiling=False) for cell in exact),
-        approximate=Ranking.of(time_of(cell, compiling=False) for cell in passed if cell.variational),
+        approximate=Ranking.of(time_of(cell, compiling=False) for cell in passed if cell.is_approximation),
         uncompiled=[cell for cell in exact if cell.metrics["compile_s"] is None],
     )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import zlib
 
+from pplbench.core.cell import ppl_of
 from pplbench.core.metric_table import METRICS
-from pplbench.record.runs import Whole
+from pplbench.record.cells import DetailedCell
 
 # Okabe and Ito's colours, and for other PPLs Paul Tol's: both sets stay apart for colour-blind readers.
 COLOURS = {
@@ -21,12 +22,12 @@ OTHER_COLOURS = ("#882255", "#999933", "#332288", "#44AA99")
 
 
 def colour(label: str) -> str:
-    ppl = label.partition(".")[0]
+    ppl = ppl_of(label)
     return COLOURS.get(ppl) or OTHER_COLOURS[zlib.crc32(ppl.encode()) % len(OTHER_COLOURS)]
 
 
-def colour_of(cell: Whole) -> str:
-    return (cell.legend and cell.legend.color) or colour(cell.label)
+def colour_of(cell: DetailedCell) -> str:
+    return (cell.legend and cell.legend.color) or colour(cell.key.label)
 
 
 def figure(value: float) -> str:

@@ -9,9 +9,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pplbench.core import software
+from pplbench.core.cell import Cell
 from pplbench.core.metric_table import METRICS
 from pplbench.gates import steps
-from pplbench.record.runs import Brief, Run, Untimed
+from pplbench.record.cells import TimedCell
+from pplbench.record.runs import Run
+from pplbench.record.schema import UntimedCell
 
 # The smallest step that is marked: a ratio's distance from 1, or a difference.
 WATCHED = {
@@ -30,23 +33,27 @@ FALSE_ALERTS = 0.5  # allowed for the whole dashboard, among its recent runs
 
 
 @dataclass(frozen=True)
-class Point:
+class Night:
+    """A cell in one run."""
+
     run: int  # its place among all the runs
-    cell: Brief | Untimed | None  # None if the run lacks the cell
+    cell: TimedCell | UntimedCell | None  # None if the run lacks the cell
 
     @property
     def timed(self) -> bool:
-        return isinstance(self.cell, Brief)
+        return isinstance(self.cell, TimedCell)
 
     @property
     def status(self) -> str:
         if self.cell is None:
             return "not run"
-        return self.cell.verdict if isinstance(self.cell, Brief) else self.cell.status
+        return self.cell.verdict if isinstance(self.cell, TimedCell) else self.cell.status
 
 
 @dataclass(frozen=True)
-class Change:
+class MarkedStep:
+    """A lasting step in one metric of a track."""
+
     run: int
     previous_run: int
     metric: str
@@ -68,27 +75,27 @@ class Change:
 class Track:
     """One cell in one tier, from the first run that has it."""
 
-    cell: str
+    cell: Cell
     tier: str | None
-    points: list[Point] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)
+    points: list[Night] = field(default_factory=list)
+    changes: list[MarkedStep] = field(default_factory=list)
 
-    def lines(self) -> dict[tuple[str, str], list[tuple[int, Brief]]]:
+    def lines(self) -> dict[tuple[str, str], list[tuple[int, TimedCell]]]:
         """The results that may be joined: by hardware, and by data, program and settings."""
-        lines: dict[tuple[str, str], list[tuple[int, Brief]]] = {}
+        lines: dict[tuple[str, str], list[tuple[int, TimedCell]]] = {}
         for point in self.points:
-            if isinstance(point.cell, Brief):
+            if isinstance(point.cell, TimedCell):
                 lines.setdefault((point.cell.hardware, point.cell.fingerprint), []).append(
                     (point.run, point.cell)
                 )
         return lines
 
     @property
-    def recent(self) -> list[Point]:
+    def recent(self) -> list[Night]:
         return self.points[-RECENT_RUNS:]
 
     @property
-    def alerts(self) -> list[Change]:
+    def alerts(self) -> list[MarkedStep]:
         return [change for change in self.changes if change.run >= self.recent[0].run]
 
     @property
@@ -97,7 +104,7 @@ class Track:
         return not latest.timed and latest.status != "error" and any(point.timed for point in self.recent)
 
     @property
-    def broken_since(self) -> Point | None:
+    def broken_since(self) -> Night | None:
         """The first of the runs in which it has failed ever since, if it fails now."""
         since = None
         for point in reversed([point for point in self.points if point.cell]):
@@ -107,33 +114,33 @@ class Track:
         return since
 
 
-def tracks(runs: Sequence[Run[Brief]]) -> list[Track]:
+def tracks(runs: Sequence[Run[TimedCell]]) -> list[Track]:
     """`runs` come oldest first."""
     by_tier: dict[str | None, dict[str, Track]] = {}
     for place, run in enumerate(runs):
         known = by_tier.setdefault(run.tier, {})
-        found: dict[str, Brief | Untimed] = {each.cell: each for each in run.untimed}
-        found |= {each.cell: each for each in run.cells}
+        found: dict[str, TimedCell | UntimedCell] = {each.name: each for each in run.untimed}
+        found |= {each.name: each for each in run.cells}
         for name, cell in found.items():
-            if name not in known and (isinstance(cell, Brief) or cell.status == "error"):
-                known[name] = Track(name, run.tier)
+            if name not in known and (isinstance(cell, TimedCell) or cell.status == "error"):
+                known[name] = Track(cell.key, run.tier)
         for name, track in known.items():
-            track.points.append(Point(place, found.get(name)))
+            track.points.append(Night(place, found.get(name)))
     everything = [track for known in by_tier.values() for track in known.values()]
     p_max = FALSE_ALERTS / (max(len(everything), FEWEST_TRACKS) * len(WATCHED) * RECENT_RUNS)
     for track in everything:
         track.changes = sorted(_changes(track, p_max), key=lambda change: change.run)
-    return sorted(everything, key=lambda track: track.cell)
+    return sorted(everything, key=lambda track: track.cell.name)
 
 
-def _changes(track: Track, p_max: float) -> Iterator[Change]:
+def _changes(track: Track, p_max: float) -> Iterator[MarkedStep]:
     for line in track.lines().values():
-        sound = [(run, cell) for run, cell in line if cell.sound]
+        right = [(run, cell) for run, cell in line if cell.has_right_answer]
         for name in WATCHED:
-            yield from _steps_of(name, sound, p_max)
+            yield from _steps_of(name, right, p_max)
 
 
-def _steps_of(name: str, line: Sequence[tuple[int, Brief]], p_max: float) -> Iterator[Change]:
+def _steps_of(name: str, line: Sequence[tuple[int, TimedCell]], p_max: float) -> Iterator[MarkedStep]:
     ratio = METRICS[name].ratio
     floor = 0 if ratio else -math.inf
     line = [(run, cell) for run, cell in line if (value := cell.metrics[name]) is not None and value > floor]
@@ -146,4 +153,6 @@ def _steps_of(name: str, line: Sequence[tuple[int, Brief]], p_max: float) -> Ite
     for step in steps.find(np.log(values) if ratio else values, rule):
         (previous_run, old), (run, new) = line[step.index - 1 : step.index + 1]
         before, after = (math.exp(level) if ratio else level for level in (step.before, step.after))
-        yield Change(run, previous_run, name, before, after, software.describe(old.software, new.software))
+        yield MarkedStep(
+            run, previous_run, name, before, after, software.describe(old.software, new.software)
+        )

@@ -8,7 +8,6 @@ HOME/baselines/PPL/KEY/ready        written once the PPL has imported
 
 from __future__ import annotations
 
-import hashlib
 import re
 import shutil
 import tempfile
@@ -21,6 +20,7 @@ from packaging.utils import canonicalize_name
 
 from pplbench.core import software
 from pplbench.core.errors import InputError, InstallError
+from pplbench.core.files import digest
 from pplbench.core.software import Software
 from pplbench.runner import discovery, julia, managed
 from pplbench.runner.interpreters import PROGRAMS, Interpreter, Layer
@@ -135,7 +135,7 @@ def obtain(candidate: Interpreter, plan: Plan, say: Callable[[str], None]) -> In
     """Make the plan's layer, unless the cache has it."""
     # A checkout changes with every commit, and none of it is copied into the layer.
     beneath = {name: each.version for name, each in candidate.software.items() if not each.commit}
-    key = hashlib.sha256(repr((candidate.place, beneath, plan)).encode()).hexdigest()[:16]
+    key = digest(candidate.place, beneath, plan)
     folder = managed.home() / "baselines" / candidate.ppl.name / key
     programs = {re.split(r"\W", each)[0] for each in plan.programs}
     baseline = replace(candidate, layer=Layer(folder, commits=plan.commits))

@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 import shutil
 import sys
-from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pplbench import ppls
 from pplbench.core.errors import InputError
 from pplbench.ppls.spec import PPL
 from pplbench.runner import julia, managed
@@ -25,15 +23,22 @@ class Given:
     julia_project: Path | None = None
 
     @classmethod
-    def read(cls, options: Namespace, here: Path) -> Given:
-        pythons = dict(_python(entry, here) for entry in options.ppl_python or ())
-        if options.ppl_julia is None and options.ppl_julia_project is None:
+    def read(
+        cls,
+        ppl_named: Callable[[str], PPL],
+        here: Path,
+        entries: Iterable[str],
+        executable: str | None,
+        project: str | None,
+    ) -> Given:
+        """From the user's PPL=PATH entries, and the names of a Julia and its project."""
+        pythons = dict(_python(entry, ppl_named, here) for entry in entries)
+        if executable is None and project is None:
             return cls(pythons)
-        named = options.ppl_julia_project
-        project = None if named is None else here / Path(named).expanduser()
-        if project and not julia.project_file(project):
-            raise InputError(f"--ppl-julia-project: {project} is not a folder with a Project.toml")
-        return cls(pythons, locate(options.ppl_julia or "julia", here, "--ppl-julia", "julia"), project)
+        folder = None if project is None else here / Path(project).expanduser()
+        if folder and not julia.project_file(folder):
+            raise InputError(f"--ppl-julia-project: {folder} is not a folder with a Project.toml")
+        return cls(pythons, locate(executable or "julia", here, "--ppl-julia", "julia"), folder)
 
 
 def find(ppl: PPL, given: Given | None = None) -> Interpreter | None:
@@ -64,11 +69,11 @@ def missing(name: str) -> str:
     return f"{name} is not installed; run `pplbench install {name}`"
 
 
-def _python(entry: str, here: Path) -> tuple[str, Path]:
+def _python(entry: str, ppl_named: Callable[[str], PPL], here: Path) -> tuple[str, Path]:
     name, _, text = entry.partition("=")
     if not text:
         raise InputError(f"--ppl-python takes PPL=PATH, not {entry!r}")
-    if ppls.get(name).language == "julia":
+    if ppl_named(name).language == "julia":
         raise InputError(f"{name} runs in Julia: use --ppl-julia and --ppl-julia-project")
     return name, locate(text, here, "--ppl-python", "python")
 

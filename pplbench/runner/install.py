@@ -8,7 +8,9 @@ import shutil
 import subprocess
 import sys
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import rattler
@@ -20,7 +22,7 @@ from pplbench.runner import discovery, managed
 from pplbench.runner.interpreters import Interpreter
 from pplbench.runner.julia import Julia, packages
 from pplbench.runner.locks import locked
-from pplbench.runner.process import Child, Limits
+from pplbench.runner.process import Allowance, Child
 
 IMPORT_TIMEOUT_S = 600
 
@@ -77,9 +79,19 @@ def programs(prefix: Path, specs: Sequence[str], like: Path | None = None) -> No
         await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
 
     try:
-        asyncio.run(solve_and_link())
+        _run_in_thread(solve_and_link())
     except Exception as error:  # rattler's exceptions share no base class
         raise InstallError(f"conda-forge could not supply the programs: {error}") from None
+
+
+def _run_in_thread(work: Coroutine[None, None, None]) -> None:
+    """`asyncio.run`, but in a thread of its own, since a notebook's main thread already runs a loop."""
+    with closing(asyncio.new_event_loop()) as loop, ThreadPoolExecutor(1) as thread:
+        task = loop.create_task(work)
+        try:
+            thread.submit(loop.run_until_complete, task).result()
+        finally:
+            loop.call_soon_threadsafe(task.cancel)  # ends the work after Ctrl-C
 
 
 def libraries(arguments: Sequence[str], folder: Path, quiet: bool = True) -> str:
@@ -101,7 +113,7 @@ def would_install(python: Path, requirements: Sequence[str], folder: Path) -> li
 
 def check(interpreter: Interpreter) -> None:
     try:
-        with Child(interpreter, Limits(IMPORT_TIMEOUT_S)) as child:
+        with Child(interpreter, Allowance(IMPORT_TIMEOUT_S)) as child:
             child.load()
     except CellError as error:
         raise InstallError(f"the environment does not work: {error}") from None

@@ -18,7 +18,7 @@ from pplbench.core.software import Package, Software
 from pplbench.ppls.spec import PPL, package_name
 from pplbench.runner.checkouts import Checkout, digest_of_sources
 
-LAUNCHER = Path(__file__).with_name("launch.py")
+BOOTSTRAP = Path(__file__).with_name("bootstrap.py")
 DESCRIBE_TIMEOUT_S = 60
 PROGRAMS = ("python", "julia", "cmdstan")  # the packages that come from conda-forge, and not from PyPI
 ONE_THREAD = (
@@ -49,7 +49,7 @@ class Interpreter:
     layer: Layer = field(default_factory=Layer)
 
     def command(self, module: str, *arguments: str) -> list[str]:
-        return [str(self.executable), "-u", str(LAUNCHER), module, *arguments]
+        return [str(self.executable), "-u", str(BOOTSTRAP), module, *arguments]
 
     def variables(self) -> dict[str, str]:
         variables = {**os.environ, **dict.fromkeys(ONE_THREAD, "1")}

@@ -35,7 +35,9 @@ rm -rf -- "$1"
 
 
 @dataclass(frozen=True)
-class Limits:
+class Allowance:
+    """The time and memory that a child may use."""
+
     timeout_s: float
     memory_mb: float | None = None
     started: float = field(default_factory=time.monotonic)
@@ -45,11 +47,11 @@ class Child:
     def __init__(
         self,
         interpreter: Interpreter,
-        limits: Limits,
+        allowance: Allowance,
         core: int | None = None,
         progress: Callable[[str], None] = lambda _stage: None,
     ) -> None:
-        self.interpreter, self._limits, self.core, self._progress = interpreter, limits, core, progress
+        self.interpreter, self._allowance, self.core, self._progress = interpreter, allowance, core, progress
         self._tail = b""
 
     def __enter__(self) -> Self:
@@ -130,17 +132,17 @@ class Child:
 
     def _look(self, stage: str) -> None:
         self._family.measure()
-        limits = self._limits
+        allowance = self._allowance
         if (code := self._process.poll()) is not None:
             ending = f"exited with code {code}" if code >= 0 else f"was killed ({signal.strsignal(-code)})"
             mendable = stage == "import" and self.interpreter.source == "managed"
             advice = f"; if its environment is damaged, run `pplbench install {self.interpreter.ppl.name}`"
-            raise self._error(f"the child {ending} during {stage}{advice * mendable}")
-        if time.monotonic() - limits.started > limits.timeout_s:
-            raise self._error(f"timed out after {limits.timeout_s:g} s, during {stage}; see --ppl-timeout")
-        if limits.memory_mb is not None and self.peak_rss_mb > limits.memory_mb:
+            raise self._error(f"the child {ending} during {stage}{advice if mendable else ''}")
+        if time.monotonic() - allowance.started > allowance.timeout_s:
+            raise self._error(f"timed out after {allowance.timeout_s:g} s, during {stage}; see --ppl-timeout")
+        if allowance.memory_mb is not None and self.peak_rss_mb > allowance.memory_mb:
             raise self._error(
-                f"used {self.peak_rss_mb:.0f} MB during {stage}, over --ppl-memory={limits.memory_mb:g}"
+                f"used {self.peak_rss_mb:.0f} MB during {stage}, over --ppl-memory={allowance.memory_mb:g}"
             )
         self._progress(stage)
 

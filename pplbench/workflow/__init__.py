@@ -1,1 +1,1 @@
-"""Runs a cell through the stages. It knows no pytest."""
+"""The jobs around a run: its suite, its shards, its reports, and the original PPL Bench's configs."""

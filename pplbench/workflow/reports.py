@@ -9,7 +9,8 @@ from pathlib import Path
 from pplbench.core.errors import InputError
 from pplbench.core.files import write
 from pplbench.record import runs
-from pplbench.record.runs import Brief, ForeignRecordError, Whole
+from pplbench.record.cells import DetailedCell, TimedCell
+from pplbench.record.runs import ForeignRecordError
 from pplbench.report import images
 from pplbench.report.html import one_run
 
@@ -23,7 +24,7 @@ def of_record(record: str, folder: Path) -> Path:
 
 def of_run(paths: Sequence[Path], folder: Path, image_kinds: Sequence[str] = ()) -> Iterator[Path]:
     """Gives each file as it is written."""
-    report = one_run.Report([runs.read(path, Whole) for path in dict.fromkeys(paths)])
+    report = one_run.Report([runs.read(path, DetailedCell) for path in dict.fromkeys(paths)])
     yield write(folder / PAGE, report.page())
     for kind in image_kinds:
         yield from images.save(report.figures(), folder / "figures", kind)
@@ -39,7 +40,7 @@ def of_history(paths: Sequence[Path], folder: Path) -> tuple[Path, list[str]]:
     read, left_out, seen = [], [], set()
     for file in files:
         try:
-            run = runs.read(file, Brief)
+            run = runs.read(file, TimedCell)
         except ForeignRecordError:
             continue
         except InputError as error:

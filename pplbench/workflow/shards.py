@@ -6,12 +6,11 @@ import hashlib
 import json
 from collections.abc import Mapping
 
-from pplbench import ppls
+from pplbench.catalogue import Catalogue
 from pplbench.core.cell import Cell
 from pplbench.core.errors import InputError
 from pplbench.record import durations
-from pplbench.record.merging import Share
-from pplbench.workflow import tasks
+from pplbench.record.schema import Share
 
 
 def parse(text: str) -> tuple[int, int]:
@@ -22,33 +21,42 @@ def parse(text: str) -> tuple[int, int]:
 
 
 def share(
-    cells: Mapping[str, Cell | None], seconds: Mapping[str, float], index: int, count: int, seed: int
+    catalogue: Catalogue,
+    cells: Mapping[str, Cell | None],
+    seconds: Mapping[Cell, float],
+    index: int,
+    count: int,
+    seed: int,
 ) -> Share:
     """`cells` has the selected tests in order, each with its cell where that is known beforehand."""
-    owner = assign(cells, seconds, count)
+    owner = assign(catalogue, cells, seconds, count)
     plan = hashlib.sha256(json.dumps(owner, sort_keys=True).encode()).hexdigest()[:16]
     own = {test: place for place, test in enumerate(cells) if owner[test] == index}
     return Share(index, count, seed, plan, own)
 
 
-def build_of(cell: Cell | None) -> str | None:
+def build_of(catalogue: Catalogue, cell: Cell | None) -> str | None:
     """A name for the build that the cell shares with others, if it needs one."""
-    needs_one = cell and ppls.get(cell.ppl).needs_build and not tasks.unsupported(cell)
+    needs_one = cell and catalogue.ppl(cell.ppl).needs_build and not catalogue.why_model_unsupported(cell)
     return f"{cell.model}/{cell.label}" if cell and needs_one else None
 
 
-def assign(cells: Mapping[str, Cell | None], seconds: Mapping[str, float], count: int) -> dict[str, int]:
+def assign(
+    catalogue: Catalogue, cells: Mapping[str, Cell | None], seconds: Mapping[Cell, float], count: int
+) -> dict[str, int]:
     """The longest batch goes first, to the shard with the least to do."""
     batches: dict[str, list[str]] = {}
     for test, cell in cells.items():
-        batches.setdefault(build_of(cell) or test, []).append(test)
+        batches.setdefault(build_of(catalogue, cell) or test, []).append(test)
 
     def length(batch: list[str]) -> float:
-        timed = [cell for cell in map(cells.get, batch) if not (cell and tasks.unsupported(cell))]
-        return sum(durations.estimate(cell.name if cell else "", seconds) for cell in timed)
+        timed = [
+            cell for cell in map(cells.get, batch) if not (cell and catalogue.why_model_unsupported(cell))
+        ]
+        return sum(durations.estimate(cell, seconds) for cell in timed)
 
     def optional(batch: list[str]) -> bool:
-        return any(cell and ppls.get(cell.ppl).optional for cell in map(cells.get, batch))
+        return any(cell and catalogue.ppl(cell.ppl).optional for cell in map(cells.get, batch))
 
     if (busy := sum(length(batch) > 0 for batch in batches.values())) < count:
         raise InputError(f"--ppl-shard: the selected cells can fill {busy} shards, not {count}")

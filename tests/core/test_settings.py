@@ -1,8 +1,8 @@
 import pytest
 
-from pplbench import ppls
 from pplbench.core.errors import InputError
 from pplbench.core.settings import Settings
+from pplbench.registration import CATALOGUE
 
 
 def test_the_full_tier_has_the_published_settings():
@@ -51,5 +51,5 @@ def test_a_ppls_own_setting_is_one_of_its_choices():
 
 @pytest.mark.parametrize(("algorithm", "largest"), [("nuts", 20), ("advi", 10), ("advi_fullrank", 4)])
 def test_forward_mode_is_turings_default_while_a_gradient_has_few_inputs(algorithm, largest):
-    choices = (ppls.get("turing").own_settings(algorithm, size) for size in (largest, largest + 1))
+    choices = (CATALOGUE.ppl("turing").own_settings(algorithm, size) for size in (largest, largest + 1))
     assert [each["autodiff"][0] for each in choices] == ["forwarddiff", "mooncake"]

@@ -103,7 +103,7 @@ def test_a_model(project, add_example, monkeypatch, old, new, message):
     monkeypatch.setattr(extend, "register", lambda *_: None)
     add_example(project, "poisson_regression", old, new)
     model = runpy.run_path(str(project.folder / "conftest.py"))["PoissonRegression"]()
-    assert message in soundness.problem(model, model.instantiate(seed=1).split())
+    assert message in soundness.flaw(model, model.instantiate(seed=1).split())
 
 
 @pytest.mark.parametrize(

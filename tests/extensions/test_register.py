@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 import pplbench
-from pplbench import cli, models, ppls
+from pplbench import cli
+from pplbench.catalogue import Catalogue
 from pplbench.core.errors import InputError
 from pplbench.core.settings import Settings
 from pplbench.extend import PPL, Algorithm, Case, Program, register
-from pplbench.workflow import extensions
+from pplbench.registration import CATALOGUE
 
 FILE = Path(__file__)
 MINE = Algorithm("mine", "numpyro", FILE)
@@ -18,10 +19,8 @@ MINE = Algorithm("mine", "numpyro", FILE)
 
 @pytest.fixture(autouse=True)
 def forget_additions(monkeypatch):
-    monkeypatch.setattr(ppls, "REGISTRY", dict(ppls.REGISTRY))
-    monkeypatch.setattr(models, "ADDED", {})
-    for name, empty in {"_cases": {}, "_added": [], "_loaded": set()}.items():
-        monkeypatch.setattr(extensions, name, empty)
+    for name, fresh in vars(Catalogue()).items():
+        monkeypatch.setattr(CATALOGUE, name, fresh)
 
 
 @pytest.mark.parametrize(
@@ -45,10 +44,10 @@ def forget_additions(monkeypatch):
     ],
 )
 def test_a_bad_extension_is_refused(extension, message):
-    before = dict(ppls.REGISTRY)
+    before = dict(CATALOGUE.ppls)
     with pytest.raises(InputError, match=re.escape(message)):
         register(extension)
-    assert before == ppls.REGISTRY
+    assert before == CATALOGUE.ppls
 
 
 def test_a_case_joins_a_suite_that_was_made_before():
@@ -59,8 +58,8 @@ def test_a_case_joins_a_suite_that_was_made_before():
 
 def test_an_upgrade_frees_what_an_algorithm_requires():
     register(replace(MINE, requires=["blackjax==1.0"]))
-    assert "blackjax==1.0" in ppls.get("numpyro").recipe(upgrade=False).libraries
-    assert ppls.get("numpyro").recipe(upgrade=True).libraries == ("numpyro", "blackjax")
+    assert "blackjax==1.0" in CATALOGUE.ppl("numpyro").recipe(upgrade=False).libraries
+    assert CATALOGUE.ppl("numpyro").recipe(upgrade=True).libraries == ("numpyro", "blackjax")
 
 
 def test_an_own_setting_keeps_its_kind():

@@ -4,8 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from pplbench import ppls
 from pplbench.ppls.spec import PPL, PYTHON, Recipe
+from pplbench.registration import CATALOGUE
 from pplbench.runner.interpreters import Interpreter
 
 HERE = Path(__file__).parent
@@ -33,7 +33,7 @@ def interpreter(fault, folder):
 
 
 def replace_registry(config):
-    ppls.REGISTRY.clear()
+    CATALOGUE.ppls.clear()
     for fault in os.environ["FAULTS"].split():
-        ppls.REGISTRY[fault] = spec(fault, config.invocation_params.dir)
+        CATALOGUE.ppls[fault] = spec(fault, config.invocation_params.dir)
         config.addinivalue_line("markers", fault)

@@ -5,16 +5,18 @@ from dataclasses import fields
 from pathlib import Path
 
 import pplbench
-from pplbench import cli, extend, models, ppls
-from pplbench.core.metric_table import METRICS
+from pplbench import cli, extend
+from pplbench.api import CellComparison
+from pplbench.core.limits import Thresholds, Tolerances
+from pplbench.core.metric_table import FORMER_NAMES, METRICS
+from pplbench.core.outcome import NotMeasured
 from pplbench.core.result import Result
 from pplbench.core.settings import Settings
-from pplbench.gates.thresholds import Thresholds
-from pplbench.gates.tolerances import Tolerances
 from pplbench.models.base import Instance
 from pplbench.plugin import hookspecs, options
 from pplbench.plugin.fixture import PPLBenchmark
 from pplbench.ppls import contract
+from pplbench.registration import CATALOGUE
 
 
 def arguments(name, function):
@@ -35,6 +37,8 @@ def python_names():
     yield from arguments("Instance.split", Instance.split)
     yield from arguments("ppl_benchmark", PPLBenchmark.__call__)
     yield from (f"Result.{name}" for name in ("draws", "metrics") if hasattr(Result, name))
+    yield from (f"Outcome.{name}" for name in ("passed", "failures", "result") if hasattr(NotMeasured, name))
+    yield from (f"Comparison.{name}" for name in ("regressed", "passed") if hasattr(CellComparison, name))
     yield from (f"Job.{field.name}" for field in fields(contract.Job))
     for name in ("of_mcmc", "of_advi"):
         yield from arguments(f"Output.{name}", getattr(contract.Output, name))
@@ -57,11 +61,12 @@ def option_names(config):
 
 
 def value_names():
-    for name in models.names():
-        model = models.get(name)
+    for name in CATALOGUE.model_names:
+        model = CATALOGUE.model(name)
         yield from (f"model {name} {each}" for each in (*model.design, *model.priors, *model.columns))
-    yield from (f"cell {name}/{each}" for name, ppl in ppls.REGISTRY.items() for each in ppl.offered)
+    yield from (f"cell {name}/{each}" for name, ppl in CATALOGUE.ppls.items() for each in ppl.offered)
     yield from (f"metric {name}" for name in METRICS)
+    yield from (f"tolerances {name}" for name in FORMER_NAMES)
     for kind in (Settings, Thresholds, Tolerances):
         yield from (f"{kind.__name__.lower()} {field.name}" for field in fields(kind))
 

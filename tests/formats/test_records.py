@@ -7,9 +7,13 @@ from pathlib import Path
 import pytest
 
 from pplbench import cli
+from pplbench.core.result import Result
 from pplbench.record import runs, schema
+from pplbench.record.cells import DetailedCell
 from pplbench.record.history import History
+from pplbench.registration import CATALOGUE
 from pplbench.report import exports
+from tests.trials import trial_for
 
 
 @pytest.fixture(params=range(1, schema.SCHEMA + 1))
@@ -23,21 +27,41 @@ def record(path):
 
 
 def test_every_cell_is_read_with_its_figures(path, record):
-    run = runs.read(path, runs.Whole)
+    run = runs.read(path, DetailedCell)
     for cell, benchmark in zip(run.cells, record["benchmarks"], strict=True):
         assert cell.metrics.items() <= benchmark["extra_info"].items()
         assert None not in (cell.band, cell.reference, cell.comparison, cell.pll_curve)
-    assert [(each.cell, each.status) for each in run.untimed] == [
+    assert [(each.name, each.status) for each in run.untimed] == [
         ("gp_regression/pystan/advi", "unsupported")
     ]
 
 
-def test_it_serves_as_a_baseline(record):
+def test_it_serves_as_a_baseline_of_todays_cells(record, published):
     for entry in (benchmark["extra_info"] for benchmark in record["benchmarks"]):
-        stored = History([("old", record)]).baseline(entry)
+        trial = trial_for(CATALOGUE.ppl(entry["ppl"]), published, entry["algorithm"])
+        unmeasured = dict.fromkeys(("fit", "score", "reference", "band"))
+        result = Result(
+            trial.cell, "quick", trial.settings, published, False, trial.task.program_hash, **unmeasured
+        )
+        stored = History([("old", record)]).baseline(result)
         assert [chain.wall_s for chain in stored.measurement.chains] == [
             each["wall_s"] for each in entry["chains"]
         ]
+
+
+def test_each_cell_knows_its_kind(path):
+    kinds = {cell.key.algorithm: cell.is_approximation for cell in runs.read(path, DetailedCell).cells}
+    assert kinds == {"advi": True, "nuts": False}
+
+
+def test_cells_that_it_gave_one_name_are_both_read_and_a_repeated_test_once(record, tmp_path):
+    first = record["benchmarks"][0]
+    record["benchmarks"] = [first, {**first, "fullname": "a/test_b.py::test_inference_again[x]"}, first]
+    (tmp_path / "record.json").write_text(json.dumps(record))
+    assert [cell.name for cell in runs.read(tmp_path / "record.json", DetailedCell).cells] == [
+        "gp_regression/numpyro/advi",
+        "gp_regression~a.test_b.test_inference_again/numpyro/advi",
+    ]
 
 
 def test_it_is_reported_and_exported(path, record, tmp_path):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from pplbench.core.fit import Chain, Fit
+from pplbench.core.limits import Thresholds
 from pplbench.core.reference import Reference
 from pplbench.core.score import Deviation
 from pplbench.gates import accuracy, quality
-from pplbench.gates.thresholds import Thresholds
 from pplbench.metrics import reference, scorer
 
 SIZE = 12

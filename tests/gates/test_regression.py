@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from pplbench.core.comparison import ChainFigures, Measurement
-from pplbench.gates import evidence, regression
+from pplbench.core.limits import Tolerances
+from pplbench.gates import evidence, regression, stopping
 from pplbench.gates.evidence import Evidence
-from pplbench.gates.tolerances import Tolerances
 
 RULES = regression.Rules(Tolerances(), cells=1, launches=8)
 
@@ -29,15 +29,16 @@ def launch(index, stream, offset=1.0, cpu=1.0, ess=1.0, pll=0.0, error=0.0, chai
 
 
 def compare(trial, noise=0.006, same_stream=False, **planted):
-    rng, old, new = np.random.default_rng(trial), [], []
-    while True:
-        old.append(launch(len(old), (trial, 0)))
-        new.append(launch(len(new), (trial, not same_stream), rng.lognormal(0, noise), **planted))
-        changes = regression.judge(
-            evidence.of_pairs(old, new, "side by side", RULES.chance), RULES.tolerances
+    rng = np.random.default_rng(trial)
+
+    def launch_pair(index, _time_build):
+        return launch(index, (trial, 0)), launch(
+            index, (trial, not same_stream), rng.lognormal(0, noise), **planted
         )
-        if len(new) == RULES.launches or (len(new) >= 2 and regression.clear_in_pairs(changes)):
-            return regression.regressed(changes)
+
+    return regression.regressed(
+        stopping.in_pairs(launch_pair, "side by side", RULES, time_build=True).changes
+    )
 
 
 @pytest.mark.parametrize("noise", [0.006, 0.015])
@@ -48,7 +49,7 @@ def test_another_stream_raises_few_alarms_though_the_test_stops_early(noise):
 @pytest.mark.parametrize(
     ("metric", "planted"),
     [
-        ("s_per_gradient", {"cpu": 1.05}),
+        ("cpu_s_per_gradient", {"cpu": 1.05}),
         ("ess_per_gradient", {"ess": 0.5}),
         ("pll", {"pll": -2}),
         ("accuracy_sds", {"error": 0.3}),
@@ -61,11 +62,11 @@ def test_a_regression_is_caught_through_another_stream(metric, planted):
 @pytest.mark.parametrize(
     ("name", "change", "margin", "verdict"),
     [
-        ("s_per_gradient", 0.05, 0.03, "regressed"),
-        ("s_per_gradient", 0.05, 0.06, "inconclusive"),
-        ("s_per_gradient", 0.015, 0.001, "unchanged"),
-        ("s_per_gradient", 0.015, 0.03, "inconclusive"),
-        ("s_per_gradient", -0.05, 0.03, "improved"),
+        ("cpu_s_per_gradient", 0.05, 0.03, "regressed"),
+        ("cpu_s_per_gradient", 0.05, 0.06, "inconclusive"),
+        ("cpu_s_per_gradient", 0.015, 0.001, "unchanged"),
+        ("cpu_s_per_gradient", 0.015, 0.03, "inconclusive"),
+        ("cpu_s_per_gradient", -0.05, 0.03, "improved"),
         ("ess_per_gradient", -0.5, 0.3, "regressed"),
         ("pll", 2, 1, "improved"),
         ("pll", 2, np.inf, "inconclusive"),
@@ -78,7 +79,7 @@ def test_a_verdict_needs_both_size_and_certainty(name, change, margin, verdict):
 def test_more_cells_widen_the_interval():
     pairs = [[launch(index, (0,), offset) for index in range(3)] for offset in (1.0, 1.03)]
     one, many = (evidence.of_pairs(*pairs, "side by side", replace(RULES, cells=n).chance) for n in (1, 100))
-    assert many["s_per_gradient"].margin > 1.5 * one["s_per_gradient"].margin
+    assert many["cpu_s_per_gradient"].margin > 1.5 * one["cpu_s_per_gradient"].margin
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_more_cells_widen_the_interval():
 def test_a_stored_time_fails_only_on_what_the_machine_cannot_explain(cpu, yardstick, verdict):
     now = replace(launch(0, (0,), cpu=cpu), yardstick_s=0.01 * yardstick)
     changes = regression.judge(evidence.of_stored(launch(0, (0,)), [now], 0.5, RULES.chance), Tolerances())
-    assert changes["s_per_gradient"].verdict == changes["run_s"].verdict == verdict
+    assert changes["cpu_s_per_gradient"].verdict == changes["run_s"].verdict == verdict
 
 
 def test_a_sampler_without_gradients_is_judged_by_its_run_time():

@@ -27,7 +27,7 @@ def as_log_likelihood(draws):
 def test_pll_is_the_log_of_the_mean_in_any_order_and_at_any_depth(logs, shift):
     with np.errstate(all="ignore"):
         for values in (logs, logs[::-1, ::-1]):
-            found = predictive.predictive({"z": values + shift}, as_log_likelihood, variational=True)
+            found = predictive.predictive({"z": values + shift}, as_log_likelihood, approximate=True)
             assert found.pll.value == pytest.approx(logsumexp(logs.sum(-1), b=1 / 74) + 3 * shift, abs=1e-8)
             by_point = logsumexp(logs, axis=(0, 1), b=1 / 74)
             assert found.pll_per_point.value == pytest.approx(by_point.mean() + shift, abs=1e-8)
@@ -42,7 +42,7 @@ def test_the_curve_runs_from_one_draw_to_the_whole_chain():
 
 
 def test_rates_are_over_the_totals_of_all_chains():
-    score = scorer.score(make_fit(np.random.default_rng(0).normal(size=(4, 100, 2))), None, variational=False)
+    score = scorer.score(make_fit(np.random.default_rng(0).normal(size=(4, 100, 2))), None, approximate=False)
     metrics = score.metrics
     assert (metrics["run_s"], metrics["gradients"], metrics["s_per_gradient"]) == (2.5, 1000, 0.01)
     assert metrics["ess_per_s"] == metrics["ess_bulk_min"] / 10

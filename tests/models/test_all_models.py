@@ -85,7 +85,7 @@ def test_the_test_likelihood_agrees_with_scipy(name, seed):
 
 @each_model
 def test_the_simulator_log_joint_and_likelihood_are_one_model(name):
-    assert soundness.problem(get_model(name), small(name, 0).split()) is None
+    assert soundness.flaw(get_model(name), small(name, 0).split()) is None
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,12 @@
 """What a suite may declare about its cells: settings, slowness and expected failures."""
 
+import math
+
 import pytest
+
+from fixtures.instances import STOCK
+from pplbench.core.errors import InputError
+from pplbench.core.failure import QUALITY, ExpectedFailure, Failure
 
 CASE = """
     CASES = {
@@ -45,3 +51,31 @@ def test_a_declaration_excuses_neither_a_crash_nor_broken_draws(declared):
     run = declared.run("benchmarks", faults="crash nan")
     assert [run.case(ppl)[0] for ppl in ("crash", "nan")] == ["failure", "failure"]
     assert run.cell("nan")["expected_failure"] is None
+
+
+def test_a_declaration_that_names_its_checks_excuses_no_other(project):
+    named = 'pplbench.ExpectedFailure("it diverges", ["divergence_rate"])'
+    project.write("fixtures/instances.py", CASE.replace('"[uchn]*/nuts": "it cannot mix"', f'"*": {named}'))
+    run = project.run("benchmarks", faults="divergent unmixed")
+    assert (run.code, run.case("divergent")[0], run.case("unmixed")[0]) == (1, "skipped", "failure")
+    assert [run.cell(ppl)["expected_failure"] for ppl in ("divergent", "unmixed")] == ["it diverges", None]
+
+
+def test_a_named_check_is_not_excused_a_value_that_is_not_finite():
+    declared = ExpectedFailure("it is too wide", ["pll"])
+    values = (-50.0, -math.inf, math.nan)
+    assert [declared.excuses(Failure("pll", "", value)) for value in values] == [True, False, False]
+
+
+@pytest.mark.parametrize("checks", ["pll", [], ["rhat"], ["non_finite_draws"], ["regression"]])
+def test_only_checks_of_quality_can_be_named(checks):
+    with pytest.raises(InputError, match="check"):
+        ExpectedFailure("a reason", checks)
+
+
+def test_each_of_the_suites_expected_failures_is_held_to_something():
+    declared = [(key, each) for case in STOCK.values() for key, each in case.expected_failures.items()]
+    assert declared
+    for key, expected in declared:
+        applying = {"pll", "pll_per_point"} if "advi" in key else {*QUALITY} - {"custom"}
+        assert {*expected.checks} < applying

@@ -80,6 +80,36 @@ def test_a_cell_is_measured_again_if_it_would_differ_or_its_checkpoint_is_damage
     assert (longer.cell("sound")["resumed"], longer.cell("sound")["settings"]["draws"]) == (False, 600)
 
 
+@pytest.mark.parametrize(
+    ("options", "faults"),
+    [
+        (["--ppl-setting=nuts.draws=200"], "healthy blocked"),
+        (["--ppl-seed=1"], "healthy blocked"),
+        ([], "healthy"),
+    ],
+)
+def test_a_side_run_leaves_an_interrupted_runs_work_alone(project, options, faults):
+    stop(project, signal.SIGKILL)
+    assert project.run(*NUTS, *options, faults=faults).code == 0
+    assert project.run(*NUTS, "--ppl-resume", faults="healthy blocked").cell("healthy")["resumed"]
+    assert not (project.folder / ".benchmarks/unfinished").exists()
+
+
+def test_a_run_of_other_tests_resumes_a_cell_once(project):
+    stop(project, signal.SIGKILL)
+    assert [project.run(*NUTS, "--ppl-resume").cell("healthy")["resumed"] for _ in range(2)] == [True, False]
+
+
+def test_tests_of_one_name_resume_their_own_cells(project):
+    for name, ppl, seed in (("a", "healthy", 1), ("b", "healthy", 2), ("c", "blocked", 3)):
+        split = 'pplbench.get_model("gp_regression").published().split()'
+        test = f"import pplbench\ndef test_fit(ppl_benchmark): ppl_benchmark({split}, {ppl!r}, seed={seed})"
+        project.write(f"benchmarks/test_{name}.py", test)
+    stop(project, signal.SIGKILL, "-k", "test_fit")
+    run = project.run(*NUTS, "-k", "test_fit", "--ppl-resume", faults="healthy blocked")
+    assert [cell["resumed"] for cell in run.cells.values()] == [True, True, False]
+
+
 @pytest.mark.slow
 def test_a_finished_comparison_is_kept_with_its_verdict(project, toy, toy_options):
     toy.git("switch", "--create", "work")

@@ -1,5 +1,6 @@
 """Making, finding and missing a reference posterior."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +8,14 @@ import pytest
 
 import pplbench
 from fixtures.instances import CASES
+from pplbench.catalogue import Catalogue
 from pplbench.core.errors import CellError, InputError
 from pplbench.core.fit import Chain, Fit
+from pplbench.engine.references import require_agreement
 from pplbench.metrics import reference
+from pplbench.problems.of_model import problem_of
 from pplbench.record import references
-from pplbench.workflow.references import require_agreement
+from tests.project import ROOT
 
 OWN = """
     import pplbench, pytest
@@ -23,11 +27,16 @@ OWN = """
 """
 
 
+def signature_of(split):
+    return problem_of(split, Catalogue()).signature
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_each_suite_instance_has_a_stored_reference(name):
     model = pplbench.get_model(name.partition(".")[0])
     split = CASES[name].make(model).split()
-    stored = references.find([references.PACKAGED], split)
+    stored = references.find([references.PACKAGED], split, signature_of(split))
+    assert json.loads(references.path_in(references.PACKAGED, split).read_text())["signature"]
     assert set(stored.predictive) == {"pll", "pll_per_point"}
     assert all(each["mean_se"] <= 0.02 * each["sd"] for each in stored.posterior.values())
     if model.name in ("gp_regression", "eight_schools"):
@@ -60,7 +69,7 @@ def test_an_own_instance_is_unchecked_until_its_reference_is_made(project, real)
 
 def test_a_reference_needs_two_ppls(project):
     project.write("test_own.py", OWN.replace('["stan", "pystan"]', '["healthy"]'))
-    project.write("conftest.py", "import pplbench.workflow.references as r; r.SAMPLERS = [['healthy']]")
+    project.write("conftest.py", "import pplbench.engine.references as r; r.SAMPLERS = [['healthy']]")
     run = project.run("test_own.py", "--ppl-make-references", "--ppl-references=kept")
     assert run.code == 1
     assert "needs NUTS in two independent PPLs" in run.output
@@ -78,9 +87,60 @@ def test_long_runs_that_disagree_make_no_reference():
 
 
 def test_a_reference_belongs_to_its_data_and_a_broken_one_is_named(tmp_path, published, exact):
-    path = references.save(reference.from_exact(exact), published, {}, tmp_path)
-    assert references.find([tmp_path], published).method == "quadrature"
-    assert references.find([tmp_path], replace(published, test=None)) is None
+    signature = signature_of(published)
+    path = references.save(reference.from_exact(exact), published, signature, {}, tmp_path)
+    assert references.find([tmp_path], published, signature).method == "quadrature"
+    assert references.find([tmp_path], replace(published, test=None), signature) is None
     path.write_text(path.read_text()[:100])
     with pytest.raises(InputError, match=f"{path.name} is not a reference"):
-        references.find([tmp_path], published)
+        references.find([tmp_path], published, signature)
+
+
+EDITS = {
+    "a prior": ("0, split.priors", "0.01, split.priors", False),
+    "a helper that the density calls": ("np.exp(values", "1.01 * np.exp(values", False),
+    "the test likelihood alone": ("self.rows(draws, split.test)", "2 * self.rows(draws, split.test)", False),
+    "a parameter's name": ('"beta"', '"slope"', False),
+    "a docstring": ("beta[k] ~", "each beta ~", True),
+}
+
+
+def poisson_split_and_signature(old="", new=""):
+    source = (ROOT / "examples/poisson_regression/conftest.py").read_text().partition("\nregister(")[0]
+    assert old in source
+    exec(source.replace(old, new), names := {})
+    catalogue = Catalogue()
+    catalogue.add(model := names["PoissonRegression"](), cases={})
+    split = model.instantiate(seed=1).split()
+    return split, problem_of(split, catalogue).signature
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_a_reference_does_not_survive_an_edit_to_what_its_model_computes(tmp_path, exact, edit):
+    old, new, survives = EDITS[edit]
+    split, signature = poisson_split_and_signature()
+    references.save(reference.from_exact(exact), split, signature, {}, tmp_path)
+    edited, edited_signature = poisson_split_and_signature(old, new)
+    assert edited.data_hash == split.data_hash
+    assert (references.find([tmp_path], edited, edited_signature) is not None) == survives
+
+
+def test_a_cell_of_an_edited_model_is_not_judged_by_the_old_reference(project):
+    edit = """
+        import pplbench
+        model = type(pplbench.get_model("gp_regression"))
+        usual = model.test_log_likelihood
+        model.test_log_likelihood = lambda self, x, split: usual(self, {**x, "rho": 2 * x["rho"]}, split)
+        model.exact_posterior = lambda self, split: None
+    """
+    project.write("conftest.py", edit)
+    run = project.run("benchmarks", "--ppl-algorithm=nuts")
+    assert (run.code, run.cell("healthy")["reference"]) == (0, None)
+    assert "accuracy was not checked" in run.output
+
+
+def test_a_reference_of_the_first_release_has_no_signature_and_still_serves(tmp_path, published):
+    fields = json.loads(references.path_in(references.PACKAGED, published).read_text())
+    del fields["signature"]
+    references.path_in(tmp_path, published).write_text(json.dumps(fields))
+    assert references.find([tmp_path], published, signature_of(published)).method == "quadrature"

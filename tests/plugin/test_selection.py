@@ -111,7 +111,7 @@ def test_an_unrelated_run_is_left_alone(project):
 
         def test_nothing_heavy_is_loaded(benchmark):
             benchmark.pedantic(int)
-            assert not {"numpy", "scipy", "arviz_stats", "pplbench.plugin.suite"} & set(sys.modules)
+            assert not {"numpy", "scipy", "arviz_stats", "pplbench.plugin.context"} & set(sys.modules)
         """,
     )
     (project.folder / "out").mkdir()

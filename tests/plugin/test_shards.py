@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from pplbench import cli
+from pplbench.catalogue import Catalogue
 from pplbench.core.cell import Cell
 from pplbench.record import durations
 from pplbench.workflow import shards
@@ -111,7 +112,7 @@ def test_a_build_counts_for_the_cell_that_made_it_alone(runs, tmp_path):
         each["extra_info"]["compile_s"] = 1000
     (tmp_path / "record.json").write_text(json.dumps(record))
     seconds = durations.known("quick", tmp_path / "record.json")
-    assert 1000 < sum(each for cell, each in seconds.items() if "/built/" in cell) < 2000
+    assert 1000 < sum(each for cell, each in seconds.items() if cell.ppl == "built") < 2000
 
 
 @pytest.mark.parametrize("tier", ["quick", "full"])
@@ -121,7 +122,7 @@ def test_the_packaged_durations_share_a_tier_evenly_among_three_shards(tier):
 
     def load(shard):
         listed = subprocess.check_output([*collect, f"--ppl-shard={shard}/3"], cwd=ROOT, text=True)
-        return sum(seconds.get("/".join(cell), 0) for cell in re.findall(r"\[(.+)-(\w+)-(\w+)\]", listed))
+        return sum(seconds.get(Cell(*cell), 0) for cell in re.findall(r"\[(.+)-(\w+)-(\w+)\]", listed))
 
     loads = [load(shard) for shard in (1, 2, 3)]
     assert sum(loads) == sum(seconds.values())
@@ -138,7 +139,7 @@ def test_shards_are_even_by_duration_with_or_without_an_optional_ppl():
         "pymc/hmc": 190,
     }
     cells = {name: Cell("eight_schools", *name.split("/")) for name in seconds}
-    owner = shards.assign(cells, {cells[name].name: value for name, value in seconds.items()}, 2)
+    owner = shards.assign(Catalogue(), cells, {cells[name]: value for name, value in seconds.items()}, 2)
     assert list(owner.items()) == [
         ("pyro/hmc", 1),
         *((name, 2) for name in ("pyro/nuts", "tfp/hmc", "tfp/nuts")),

@@ -32,7 +32,7 @@ def test_the_same_software_passes_and_says_what_could_be_missed(bench):
     run = bench(COMPARE, "-W", "error")
     assert (run.code, comparison(run)["method"], comparison(run)["packages"]) == (0, "stored", {})
     assert verdicts(run, "unchanged") >= {"ess_per_gradient", "pll", "accuracy_sds"}
-    assert "could have missed: time per gradient " in run.output
+    assert "could have missed: CPU time per gradient " in run.output
 
 
 @pytest.mark.usefixtures("saved")

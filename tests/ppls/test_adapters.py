@@ -8,23 +8,22 @@ import numpy as np
 import pytest
 
 import pplbench
-from pplbench import ppls
 from pplbench.core.errors import CellError
+from pplbench.engine.fitting import require_equivalence
 from pplbench.metrics import reference
-from pplbench.runner import fitting
-from pplbench.workflow.tasks import require_equivalence, settings_for, task_for
+from pplbench.problems.of_model import problem_of
+from pplbench.registration import CATALOGUE
+from pplbench.runner.execution import Execution
+from pplbench.runner.process import Allowance, Child
+from pplbench.runner.session import Session, build_for
 from tests.slow import slow_for
+from tests.trials import trial_for
 
 SPIES = Path(__file__).parent / "spies"
-WITH_HMC = [name for name, ppl in ppls.REGISTRY.items() if "hmc" in ppl.algorithms]
-SLOW = (
-    "stan",
-    "pystan",
-    "pyro",
-    "tfp",
-    "pymc",
-)  # test_suite.py and the tests that name a PPL still run these
-ALL, ALL_WITH_HMC = slow_for(ppls.REGISTRY, *SLOW), slow_for(WITH_HMC, *SLOW)
+WITH_HMC = [name for name, ppl in CATALOGUE.ppls.items() if "hmc" in ppl.algorithms]
+# Without --slow, test_suite.py and the tests that name a PPL still run these.
+SLOW = ("stan", "pystan", "pyro", "tfp", "pymc")
+ALL, ALL_WITH_HMC = slow_for(CATALOGUE.ppls, *SLOW), slow_for(WITH_HMC, *SLOW)
 
 
 @pytest.fixture
@@ -35,20 +34,19 @@ def launch(real, tmp_path, published, monkeypatch):
         if name == "pymc" and not cold:  # Numba takes up to a minute a program
             spy = spy_for(name)
             monkeypatch.setenv("SPY_CACHE", str(tmp_path.parent))
-        if added := interpreter.ppl.added(algorithm):
-            monkeypatch.setenv("SPY_ON_SAMPLER", str(added.file))
-        task = task_for(
-            interpreter.ppl, split, settings_for(interpreter.ppl, algorithm, split, "quick", settings)
-        )
-        conditions = fitting.Conditions(tmp_path, timeout_s=900, keep_builds=True)
+        trial = trial_for(interpreter.ppl, split, algorithm, **settings)
+        execution = Execution(interpreter, tmp_path, timeout_s=900, keep_builds=True)
         monkeypatch.setenv("SPY_ON", str(interpreter.ppl.adapter))
-        build = fitting.build_for(interpreter, task, conditions, core=None)
+        task, build = trial.task, build_for(trial.task, execution, core=None)
+        if task.sampler:
+            monkeypatch.setenv("SPY_ON_SAMPLER", str(task.sampler))
+            task = replace(task, sampler=None)  # the spy loads it
         if spy:
             interpreter = replace(interpreter, ppl=replace(interpreter.ppl, adapter=SPIES / spy))
-        with fitting.Child(interpreter, fitting.Limits(900)) as child:
-            launched = fitting.Launch(child, task, build)
-            launched.compile()
-            yield launched
+        with Child(interpreter, Allowance(900)) as child:
+            session = Session(child, task, build)
+            session.compile()
+            yield session
 
     return start
 
@@ -149,7 +147,8 @@ def test_turing_takes_the_same_path_with_each_back_end(launch, autodiff):
     for each in ("forwarddiff", autodiff):
         with launch("turing", "hmc", split, spy_for("turing"), autodiff=each, warmup=2, draws=9) as launched:
             assert launched.task.settings.used()["autodiff"] == each
-            require_equivalence(launched, split)  # as in a cell; it must not undo the compilation
+            # As in a cell. It must not undo the compilation.
+            require_equivalence(problem_of(split, CATALOGUE), launched)
             paths.append(launched.chain(1).draws["z"])
     np.testing.assert_allclose(*paths, rtol=1e-6)
     assert np.ptp(paths[0], axis=0).all()

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from pplbench import cli, models, ppls
-from pplbench.runner.fitting import Conditions
-from pplbench.workflow import verify
+from pplbench import cli, models
+from pplbench.catalogue import Catalogue
+from pplbench.engine import verify
+from pplbench.registration import CATALOGUE
+from pplbench.runner.execution import Execution
 from tests.slow import slow_for
 
 SLIPS = {
@@ -33,7 +35,7 @@ ONLY_IN_THE_PRIOR = ("a prior on the variance, as a density", "a Gamma rate for 
 @pytest.fixture
 def plant(tmp_path):
     def planted(ppl, model, old, new):
-        text = ppl.program(model).file.read_text()
+        text = ppl.programs_for(model)[0].file.read_text()
         assert old in text
         (tmp_path / f"{model}.py").write_text(text.replace(old, new))
         return replace(ppl, programs=tmp_path / "{model}.py")
@@ -41,11 +43,11 @@ def plant(tmp_path):
     return planted
 
 
-@pytest.mark.parametrize("name", slow_for(ppls.REGISTRY, "stan", "pystan", "tfp", "pymc"))
+@pytest.mark.parametrize("name", slow_for(CATALOGUE.ppls, "stan", "pystan", "tfp", "pymc"))
 def test_every_program_is_its_model(real, name, capsys):
     real(name)
     assert cli.main(["verify", "--ppl", name]) == 0
-    programs = len(models.STOCK) - ("gibbs" not in ppls.get(name).algorithms)
+    programs = len(models.STOCK) - ("gibbs" not in CATALOGUE.ppl(name).algorithms)
     assert f"{programs} verified, 0 failed" in capsys.readouterr().out
 
 
@@ -53,15 +55,16 @@ def test_every_program_is_its_model(real, name, capsys):
 def test_a_slip_is_caught_and_its_parameter_named(real, plant, tmp_path, slip):
     model, old, new, involved = SLIPS[slip]
     interpreter = real("numpyro")
-    interpreter = replace(interpreter, ppl=plant(interpreter.ppl, model, old, new))
-    message = verify.mismatch(interpreter, model, Conditions(tmp_path, timeout_s=300))
+    planted = plant(interpreter.ppl, model, old, new)
+    [program] = planted.programs_for(model)
+    message = verify.mismatch(Catalogue({"numpyro": planted}), program, Execution(interpreter, tmp_path, 300))
     named = set(message.partition("they disagree on ")[2].partition(" (")[0].split(", "))
     assert named == involved if slip in ONLY_IN_THE_PRIOR else named >= involved
 
 
 def test_verify_exits_non_zero_on_a_mismatch(real, plant, monkeypatch, capsys):
     planted = plant(real("pyro").ppl, "eight_schools", "HalfCauchy", "HalfNormal")
-    monkeypatch.setitem(ppls.REGISTRY, "pyro", planted)
+    monkeypatch.setitem(CATALOGUE.ppls, "pyro", planted)
     assert cli.main(["verify", "--ppl", "pyro", "--ppl-model", "eight_schools"]) == 1
     assert (
         "eight_schools: FAILED: the program is not the model: they disagree on tau ("

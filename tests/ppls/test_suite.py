@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from pplbench import ppls
+from pplbench.registration import CATALOGUE
 from tests.independent import PUBLISHED_POSTERIOR, gp_log_likelihood
 from tests.slow import slow_for
 
-USUAL = [name for name, ppl in ppls.REGISTRY.items() if not ppl.optional]
+USUAL = [name for name, ppl in CATALOGUE.ppls.items() if not ppl.optional]
 GP_CELLS = [
     (name, algorithm)
     for name in USUAL
-    for algorithm in ppls.get(name).algorithms
+    for algorithm in CATALOGUE.ppl(name).algorithms
     if algorithm in ("advi", "hmc", "nuts")
 ]
 CELLS = slow_for(GP_CELLS, ("pyro", "hmc"))

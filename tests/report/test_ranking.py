@@ -3,6 +3,7 @@ import json
 import pytest
 
 from pplbench.record import runs
+from pplbench.record.cells import DetailedCell
 from pplbench.report import ranking
 from tests.report.records import cells
 
@@ -16,8 +17,8 @@ def answers(record, tmp_path):
             cell["standard_errors"]["run_s"] = 0.01
             cell |= changes.get(cell["ppl"], {})
         (tmp_path / "record.json").write_text(json.dumps(record))
-        run = runs.read(tmp_path / "record.json", runs.Whole)
-        return ranking.answers([cell for cell in run.cells if cell.instance_name == "gp_regression"])
+        run = runs.read(tmp_path / "record.json", DetailedCell)
+        return ranking.answers([cell for cell in run.cells if cell.key.instance == "gp_regression"])
 
     return rank
 
@@ -43,7 +44,7 @@ def test_a_difference_within_the_noise_is_a_tie(answers, sleepy):
 def test_a_kept_build_is_not_taken_for_a_free_one(answers):
     [answer] = answers(healthy={"compile_s": None, "build": "kept"})
     assert first(answer.one_fit) == [("sleepy nuts", 9)]
-    assert [cell.ppl for cell in answer.uncompiled] == ["healthy"]
+    assert [cell.key.ppl for cell in answer.uncompiled] == ["healthy"]
 
 
 def test_other_hardware_is_ranked_apart(answers):

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from pplbench.core.errors import CellError
-from pplbench.core.settings import Settings
-from pplbench.runner import builds, discovery, fitting, interpreters, locks, managed, wire
-from pplbench.workflow.tasks import task_for
+from pplbench.runner import builds, discovery, interpreters, launches, locks, managed, wire
+from pplbench.runner.execution import Execution
 from tests import faulty
+from tests.trials import trial_for
 
 
 @pytest.fixture
@@ -22,11 +22,8 @@ def fit(tmp_path, monkeypatch, exact_file, published):
 
     def run(fault, run_name="run", keep_builds=False, **changes):
         interpreter = replace(faulty.interpreter(fault, tmp_path), **changes)
-        task = task_for(interpreter.ppl, published, Settings("nuts", chains=1))
-        conditions = fitting.Conditions(tmp_path / run_name, 60, keep_builds=keep_builds)
-        with fitting.launch(interpreter, task, conditions) as launched:
-            launched.compile()
-            return launched.fit([1])
+        execution = Execution(interpreter, tmp_path / run_name, 60, keep_builds=keep_builds)
+        return launches.fit(trial_for(interpreter.ppl, published).task, [execution], seeds=[1])[0]
 
     return run
 
@@ -126,7 +123,7 @@ def test_arrays_cross_the_wire_exactly():
 
 
 def test_the_harness_imports_no_ppl():
-    code = "import sys, pplbench.plugin.fixture, pplbench.workflow.cell, pplbench.cli; print(*sys.modules)"
+    code = "import sys, pplbench.plugin.fixture, pplbench.api, pplbench.cli; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()

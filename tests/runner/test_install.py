@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shutil
 import signal
@@ -10,8 +11,8 @@ import pytest
 from pplbench.core.errors import CellError, InstallError
 from pplbench.ppls.spec import PYTHON, Recipe
 from pplbench.runner import managed
-from pplbench.runner.install import install
-from pplbench.runner.process import Child, Limits
+from pplbench.runner.install import install, programs
+from pplbench.runner.process import Allowance, Child
 from tests import faulty
 from tests.project import ROOT
 
@@ -22,7 +23,7 @@ from pathlib import Path
 from pplbench import cli, ppls
 from pplbench.runner import managed
 from tests import faulty
-ppls.REGISTRY["absent"] = faulty.spec("absent", managed.home())
+CATALOGUE.ppls["absent"] = faulty.spec("absent", managed.home())
 raise SystemExit(cli.main(["install", "absent"]))
 """
 
@@ -69,7 +70,10 @@ def test_a_half_made_environment_is_named_and_made_again(home):
     damaged = install(ppl, upgrade=False, say=print)
     [core] = damaged.executable.parent.parent.glob("lib/python3.??/site-packages/numpy/_core")
     shutil.rmtree(core)
-    with pytest.raises(CellError, match="run `pplbench install absent`"), Child(damaged, Limits(60)) as child:
+    with (
+        pytest.raises(CellError, match="run `pplbench install absent`"),
+        Child(damaged, Allowance(60)) as child,
+    ):
         child.load()
     assert install(ppl, upgrade=False, say=print).executable != damaged.executable
     (managed.folder("absent") / "current.json").write_text("{}")
@@ -91,3 +95,15 @@ def test_a_failed_upgrade_leaves_the_working_environment(home):
         assert managed.current("absent").executable == working
         assert len(prefixes()) == 1
     assert install(ppl, upgrade=True, say=print).executable == managed.current("absent").executable != working
+
+
+def test_conda_forge_is_reached_from_a_running_event_loop_as_in_a_notebook(tmp_path, monkeypatch):
+    async def refuse(*_arguments, **_options):
+        raise ValueError("the solver was reached")
+
+    async def notebook_cell():
+        programs(tmp_path, [PYTHON])
+
+    monkeypatch.setattr("rattler.solve", refuse)
+    with pytest.raises(InstallError, match="the solver was reached"):
+        asyncio.run(notebook_cell())

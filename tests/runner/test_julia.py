@@ -5,16 +5,16 @@ import shutil
 import socket
 import subprocess
 import uuid
-from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from pplbench import cli, ppls
+from pplbench import cli
 from pplbench.core.errors import CellError, InputError, InstallError
 from pplbench.core.software import Package
 from pplbench.ppls.spec import JULIA, PPL
+from pplbench.registration import CATALOGUE
 from pplbench.runner import baselines, discovery, install, managed
 from pplbench.runner.julia import Julia, packages
 
@@ -135,15 +135,14 @@ def test_a_bad_baseline_is_named(candidate, spec, error, message):
 
 def test_a_project_is_given_or_active(folder, candidate, monkeypatch):
     assert discovery.find(candidate.ppl) is None
-    options = Namespace(ppl_python=[], ppl_julia="conda/bin/julia", ppl_julia_project="a project")
-    given = discovery.Given.read(options, folder)
+    given = discovery.Given.read(CATALOGUE.ppl, folder, [], "conda/bin/julia", "a project")
     assert discovery.find(candidate.ppl, given).versions == candidate.versions
     with pytest.raises(CellError, match="lacks Turing; add that with Pkg"):
-        discovery.find(ppls.get("turing"), given).versions  # noqa: B018
+        discovery.find(CATALOGUE.ppl("turing"), given).versions  # noqa: B018
     monkeypatch.setenv("PATH", str(candidate.executable.parent), prepend=os.pathsep)
     monkeypatch.setenv("JULIA_PROJECT", str(candidate.project))
     assert discovery.find(candidate.ppl).source == "running"
-    assert discovery.find(ppls.get("turing")) is None
+    assert discovery.find(CATALOGUE.ppl("turing")) is None
 
 
 def test_a_project_without_a_manifest_and_a_false_julia_are_named(folder, candidate):

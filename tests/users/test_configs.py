@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from pplbench.catalogue import Catalogue
 from pplbench.core.errors import InputError
 from pplbench.workflow.configs import reading, running
 from tests.project import ROOT
@@ -33,7 +34,7 @@ def entry(name, kind="MCMC", algorithm=None, inference=None, **more):
 def read(tmp_path):
     def changed(**changes):
         (tmp_path / "config.json").write_text(json.dumps({**json.loads(EXAMPLE.read_text()), **changes}))
-        return reading.read(tmp_path / "config.json")
+        return reading.read(tmp_path / "config.json", Catalogue())
 
     return changed
 

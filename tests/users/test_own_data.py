@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import pplbench
 from pplbench.core.errors import InputError
+from pplbench.problems import own_data
+from pplbench.problems.own_data import Request
 from pplbench.tables import base, decimals
 from pplbench.tables.base import Layout
-from pplbench.workflow import own_data
-from pplbench.workflow.own_data import Request
 
 CLEAN = "dose,weight,y\n0.5,1200.25,1\n-1.75,980.5,0\n2.25,1010,1\n0.125,1500.75,0\n"
 X = [[0.5, 1200.25], [-1.75, 980.5], [2.25, 1010], [0.125, 1500.75]]
@@ -162,7 +162,7 @@ def test_a_test_file_is_matched_by_name(load, tmp_path):
         load(CLEAN, test=tmp_path / "test.csv", train_fraction=0.5)
 
 
-@pytest.mark.parametrize("name", pplbench.models.names())
+@pytest.mark.parametrize("name", pplbench.CATALOGUE.model_names)
 def test_stans_json_gives_any_model_its_data(load, tmp_path, name):
     model = pplbench.get_model(name)
     split = model.instantiate(seed=1).split()

@@ -6,7 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from pplbench.ppls.pymc.compiled import UNCOMPILED, Point, Program, like  # first: it sets PyTensor's flags
+from pplbench.ppls.pymc.compiled import (  # first: it sets PyTensor's flags
+    UNCOMPILED,
+    CompiledProgram,
+    Point,
+    like,
+)
 
 # isort: split
 import pymc as pm
@@ -22,16 +27,16 @@ STEPS = {"nuts": "tree_size", "hmc": "n_steps"}
 
 
 def prepare(job: Job) -> Sampler:
-    return (_advi if job.settings.variational else _mcmc)(job, Program(job))
+    return (_advi if job.settings.variational else _mcmc)(job, CompiledProgram(job))
 
 
 def log_density(job: Job) -> LogDensity:
-    program = Program(job)
+    program = CompiledProgram(job)
     density = program.model.compile_logp(jacobian=False, mode=UNCOMPILED)
     return lambda values: float(density(program.point(values)))
 
 
-def _mcmc(job: Job, program: Program) -> Sampler:
+def _mcmc(job: Job, program: CompiledProgram) -> Sampler:
     settings, example = job.settings, program.point(job.example)
     new_step = (_gibbs if settings.algorithm == "gibbs" else _hamiltonian)(job, program.model, example)
     empty = program.trace(example)
@@ -101,7 +106,7 @@ def _gibbs(_job: Job, model: Any, example: Point) -> Callable[[Point], Any]:
     return reset
 
 
-def _advi(job: Job, program: Program) -> Sampler:
+def _advi(job: Job, program: CompiledProgram) -> Sampler:
     settings, example = job.settings, program.point(job.example)
     with program.model:
         inference = (pm.ADVI if settings.algorithm == "advi" else pm.FullRankADVI)(random_seed=0)

@@ -25,7 +25,7 @@ UNCOMPILED = pytensor.compile.get_mode("FAST_COMPILE").including("canonicalize",
 Point = dict[str, Array]  # unconstrained, by PyMC's own names
 
 
-class Program:
+class CompiledProgram:
     def __init__(self, job: Job) -> None:
         with pm.Model(check_bounds=False) as self.model:
             job.python_model(np.asarray)()
@@ -44,6 +44,9 @@ class Program:
     def trace(self, example: Point) -> Any:
         """An empty trace, whose copies share its compiled way back to the parameters."""
         return NDArray(model=self.model, test_point=example)
+
+
+Program = CompiledProgram  # its released name, which added samplers may import
 
 
 def like(trace: Any, length: int, statistics: Iterable[Any] | None = None) -> Any:

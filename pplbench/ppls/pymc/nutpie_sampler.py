@@ -7,11 +7,11 @@ import nutpie
 
 from pplbench.core.split import Arrays
 from pplbench.ppls.contract import DIVERGENT_ENERGY, Job, Output, Sampler
-from pplbench.ppls.pymc.compiled import Program
+from pplbench.ppls.pymc.compiled import CompiledProgram
 
 
 def prepare(job: Job) -> Sampler:
-    program = Program(job)
+    program = CompiledProgram(job)
     compiled = nutpie.compile_pymc_model(program.model, backend="numba")
 
     def run(job: Job, seed: int, start: Arrays) -> Output:

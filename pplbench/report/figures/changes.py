@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 
+from pplbench.core.comparison import Comparison
 from pplbench.core.metric_table import COMPARED
-from pplbench.record.runs import Whole
+from pplbench.record.cells import DetailedCell
 from pplbench.report.figures import parts
 from pplbench.report.figures.parts import Figure, Spec
 
@@ -17,7 +19,7 @@ TICKS = (
 )
 
 
-def figures(cells: Sequence[Whole]) -> Iterator[Figure]:
+def figures(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
     if not (rows := [row for cell in cells for row in _rows(cell)]):
         return
     order = parts.unique(rows, "cell")
@@ -51,9 +53,10 @@ def figures(cells: Sequence[Whole]) -> Iterator[Figure]:
     yield Figure("changes", "Ratios to the baseline", caption, spec)
 
 
-def _rows(cell: Whole) -> Iterator[Spec]:
-    for name, change in (cell.comparison or {}).get("changes", {}).items():
-        if change.get("ratio"):
-            low, high = change["interval"]
-            about = {"cell": cell.cell, "PPL": cell.ppl, "metric": COMPARED[name].label}
-            yield {**about, "verdict": change["verdict"], "ratio": change["ratio"], "low": low, "high": high}
+def _rows(cell: DetailedCell) -> Iterator[Spec]:
+    changes = cell.comparison.changes if isinstance(cell.comparison, Comparison) else {}
+    for name, change in changes.items():
+        if COMPARED[name].ratio and 0 < change.value < math.inf:
+            about = {"cell": cell.name, "PPL": cell.key.ppl, "metric": COMPARED[name].label}
+            low, high = (end if math.isfinite(end) else None for end in (change.low, change.high))
+            yield {**about, "verdict": change.verdict, "ratio": change.value, "low": low, "high": high}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pplbench.record.runs import Whole
+from pplbench.record.cells import DetailedCell
 from pplbench.report import style
 
 Spec = dict[str, Any]
@@ -67,17 +67,17 @@ def height_of(rows: int, legend: bool = True) -> int:
     return ROW_PX * rows + (130 if legend else 75)
 
 
-def row(cell: Whole) -> Spec:
+def row(cell: DetailedCell) -> Spec:
     """Another program has its PPL's colour, so it counts as another method."""
-    program = cell.label.partition(".")[2]
-    method = f"{cell.algorithm} ({program})" if program else cell.algorithm
+    program = cell.key.program
+    method = f"{cell.key.algorithm} ({program})" if program else cell.key.algorithm
     return {**series(cell), "method": method, "verdict": cell.verdict}
 
 
-def series(cell: Whole) -> Spec:
+def series(cell: DetailedCell) -> Spec:
     """A cell with a legend of its own stands apart from its PPL's others."""
     own = {"PPL": cell.contender, "colour": style.colour_of(cell)} if cell.legend else {}
-    return {"cell": cell.contender, "PPL": cell.ppl, **own}
+    return {"cell": cell.contender, "PPL": cell.key.ppl, **own}
 
 
 def unique(rows: Iterable[Spec], key: str) -> list[Any]:

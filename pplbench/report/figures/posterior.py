@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from pplbench.record.runs import Moments, Whole
+from pplbench.record.cells import DetailedCell, MeanAndSd
 from pplbench.report.figures import parts
 from pplbench.report.figures.parts import Figure, Spec
 
 
-def figures(cells: Sequence[Whole]) -> Iterator[Figure]:
+def figures(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
     yield from _parameters(cells)
     yield from _function(cells)
 
 
-def _intervals(posterior: Mapping[str, Moments]) -> Iterator[Spec]:
+def _intervals(posterior: Mapping[str, MeanAndSd]) -> Iterator[Spec]:
     for name, each in posterior.items():
         if each.mean is not None and each.sd is not None:
             yield {"parameter": name, "mean": float(f"{each.mean:.6g}"), "sd": float(f"{each.sd:.4g}")}
 
 
-def _parameters(cells: Sequence[Whole]) -> Iterator[Figure]:
-    by_method = sorted(cells, key=lambda cell: cell.algorithm, reverse=True)
+def _parameters(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
+    by_method = sorted(cells, key=lambda cell: cell.key.algorithm, reverse=True)
     if not (
         rows := [{**parts.row(cell), **each} for cell in by_method for each in _intervals(cell.posterior)]
     ):
@@ -63,17 +63,19 @@ def _parameters(cells: Sequence[Whole]) -> Iterator[Figure]:
     yield Figure("posterior", "The parameters' posteriors", caption, spec)
 
 
-def _function(cells: Sequence[Whole]) -> Iterator[Figure]:
-    best_first = sorted(cells, key=lambda cell: (not cell.passed, cell.variational, cell.algorithm != "nuts"))
+def _function(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
+    best_first = sorted(
+        cells, key=lambda cell: (not cell.passed, cell.is_approximation, cell.key.algorithm != "nuts")
+    )
     if not (bands := [(cell, cell.band) for cell in best_first if cell.band]):
         return
     rows = [
         {
             **parts.series(cell),
-            "x": band.x,
-            "y": band.mean,
-            "low": band.lower,
-            "high": band.upper,
+            "x": band["x"],
+            "y": band["mean"],
+            "low": band["lower"],
+            "high": band["upper"],
         }
         for cell, band in bands
     ]
@@ -90,10 +92,12 @@ def _function(cells: Sequence[Whole]) -> Iterator[Figure]:
             "encoding": {"x": x, "y": {**y, "field": "low"}, "y2": {"field": "high"}, "color": colour},
         },
         {"mark": "line", "encoding": {"x": x, "y": y, "color": colour}},
-        given(band.data["x"], band.data["y"], {"type": "circle", "color": "#333333", "size": 28}),
+        given(band["data"]["x"], band["data"]["y"], {"type": "circle", "color": "#333333", "size": 28}),
     ]
-    if band.truth:
-        layers.append(given(band.x, band.truth, {"type": "line", "color": parts.GREY, "strokeDash": [5, 3]}))
+    if band["truth"]:
+        layers.append(
+            given(band["x"], band["truth"], {"type": "line", "color": parts.GREY, "strokeDash": [5, 3]})
+        )
     spec = parts.chart(
         rows,
         layers,
@@ -101,7 +105,7 @@ def _function(cells: Sequence[Whole]) -> Iterator[Figure]:
         transform=[{"filter": "datum.cell === shown"}, {"flatten": ["x", "y", "low", "high"]}],
         title={"text": {"expr": "shown"}},
     )
-    caption = "Its mean and 95% band, with the training data." + " The true function is dashed." * bool(
-        band.truth
-    )
+    caption = "Its mean and 95% band, with the training data."
+    if band["truth"]:
+        caption += " The true function is dashed."
     yield Figure("function", "The function's posterior", caption, spec)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import statistics
 from collections.abc import Iterator, Sequence
 
-from pplbench.record.runs import Chain, Whole
+from pplbench.record.cells import ChainTimes, DetailedCell
 from pplbench.report.figures import parts
 from pplbench.report.figures.parts import Figure, Spec
 
@@ -13,11 +13,11 @@ ALL = "all"
 BAND = "A line is the chains' mean and its band their range."
 
 
-def figures(cells: Sequence[Whole]) -> Iterator[Figure]:
+def figures(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
     if not (rows := [row for cell in cells for row in _rows(cell)]):
         return
     reference = next((cell.reference.pll for cell in cells if cell.reference), None)
-    band = BAND + " The grey rule is the reference." * (reference is not None)
+    band = BAND if reference is None else f"{BAND} The grey rule is the reference."
     caption = f"{band} An estimate from few draws falls short, even if they are perfect."
     yield Figure(
         "pll-draws", "PLL against draws", caption, _chart(rows, reference, "draws", "draws of a chain")
@@ -29,18 +29,18 @@ def figures(cells: Sequence[Whole]) -> Iterator[Figure]:
     )
 
 
-def _rows(cell: Whole) -> Iterator[Spec]:
+def _rows(cell: DetailedCell) -> Iterator[Spec]:
     if (curve := cell.pll_curve) is None:
         return
-    for draws, values in zip(curve.draws, zip(*curve.chains, strict=True), strict=True):
+    for draws, values in zip(curve["draws"], zip(*curve["chains"], strict=True), strict=True):
         if None in values:
             continue
-        last = draws == curve.draws[-1]
-        seconds = statistics.fmean(_seconds(cell, chain, draws / curve.draws[-1]) for chain in cell.chains)
+        last = draws == curve["draws"][-1]
+        seconds = statistics.fmean(_seconds(cell, chain, draws / curve["draws"][-1]) for chain in cell.chains)
         yield {
             **parts.row(cell),
             "draws": draws,
-            "seconds": None if cell.variational and not last else float(f"{seconds:.4g}"),
+            "seconds": None if cell.is_approximation and not last else float(f"{seconds:.4g}"),
             "PLL": round(statistics.fmean(values), 3),
             "low": round(min(values), 3),
             "high": round(max(values), 3),
@@ -48,15 +48,15 @@ def _rows(cell: Whole) -> Iterator[Spec]:
         }
 
 
-def _seconds(cell: Whole, chain: Chain, share_of_draws: float) -> float:
+def _seconds(cell: DetailedCell, chain: ChainTimes, share_of_draws: float) -> float:
     """Where a PPL cannot time its warm-up, that takes its share of the gradients, or of the iterations."""
     if chain.warmup_s is not None:
         warmup_s = chain.warmup_s
     elif chain.gradients and chain.warmup_gradients is not None:
         warmup_s = chain.wall_s * chain.warmup_gradients / chain.gradients
     else:
-        warmup = cell.settings.get("warmup", 0)
-        warmup_s = chain.wall_s * warmup / (warmup + cell.settings["draws"])
+        warmup = int(cell.settings.get("warmup", 0))
+        warmup_s = chain.wall_s * warmup / (warmup + int(cell.settings["draws"]))
     return warmup_s + share_of_draws * (chain.wall_s - warmup_s)
 
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pplbench.record.runs import Whole
+from pplbench.record.cells import DetailedCell
 from pplbench.report import ranking, style
 from pplbench.report.figures import parts
 from pplbench.report.figures.parts import Figure, Spec
@@ -16,7 +16,7 @@ HOLLOW = "A hollow mark is a cell that failed."
 ACROSS = ("run_s", "s_per_gradient", "ess_per_s", "compile_s")
 
 
-def of_instance(cells: Sequence[Whole]) -> Iterator[Figure]:
+def of_instance(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
     yield from _fits(cells)
     yield from _efficiency(cells)
     yield from _accuracy(cells)
@@ -27,7 +27,7 @@ def of_run(panels: Sequence[Panel]) -> Iterator[Figure]:
     yield from _scaling([cell for panel in panels for cell in panel.cells])
 
 
-def _fits(cells: Sequence[Whole]) -> Iterator[Figure]:
+def _fits(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
     rows: list[Spec] = []
     for cell in cells:
         if later := ranking.time_of(cell, compiling=False):
@@ -60,7 +60,7 @@ def _fits(cells: Sequence[Whole]) -> Iterator[Figure]:
     )
 
 
-def _efficiency(cells: Sequence[Whole]) -> Iterator[Figure]:
+def _efficiency(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
     x, y = "ess_per_gradient", "ess_per_s"
     if rows := [
         {**parts.row(cell), x: cell.metrics[x], y: cell.metrics[y]} for cell in cells if cell.metrics[x]
@@ -81,7 +81,7 @@ def _around(rows: Sequence[Spec], field: str) -> list[float]:
     return [min(values) / 1.5, max(values) * 1.5]
 
 
-def _accuracy(cells: Sequence[Whole]) -> Iterator[Figure]:
+def _accuracy(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
     rows = [
         {**parts.row(cell), "seconds": time.seconds, "error": cell.metrics["accuracy_sds"]}
         for cell in cells
@@ -100,7 +100,7 @@ def _accuracy(cells: Sequence[Whole]) -> Iterator[Figure]:
         yield Figure("accuracy", "Accuracy against time", caption, parts.chart(rows, [marks]))
 
 
-def _metric_rows(cell: Whole) -> Iterator[Spec]:
+def _metric_rows(cell: DetailedCell) -> Iterator[Spec]:
     for name in ACROSS:
         if cell.metrics[name]:
             yield {**parts.row(cell), "metric": style.title(name), "value": cell.metrics[name]}
@@ -144,17 +144,25 @@ def _across_models(panels: Sequence[Panel]) -> Iterator[Figure]:
         yield Figure("models", "Each algorithm across models", f"Run time is that of a chain. {HOLLOW}", spec)
 
 
-def _scaling(cells: Sequence[Whole]) -> Iterator[Figure]:
-    families: dict[str, list[Whole]] = {}
+def _scaling(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
+    families: dict[str, list[DetailedCell]] = {}
     for cell in cells:
         if "n" in (arguments := cell.instance.arguments):
             rest = {name: value for name, value in arguments.items() if name != "n"}
-            families.setdefault(json.dumps([cell.model, cell.tier, rest], sort_keys=True), []).append(cell)
+            families.setdefault(json.dumps([cell.key.model, cell.tier, rest], sort_keys=True), []).append(
+                cell
+            )
     for family in families.values():
         rows = [
-            {**row, "n": cell.instance.arguments["n"], "line": f"{cell.label} {cell.hardware}"}
+            {**row, "n": cell.instance.arguments["n"], "line": f"{cell.key.label} {cell.hardware}"}
             for cell in family
-            if len({other.instance.arguments["n"] for other in family if other.algorithm == cell.algorithm})
+            if len(
+                {
+                    other.instance.arguments["n"]
+                    for other in family
+                    if other.key.algorithm == cell.key.algorithm
+                }
+            )
             > 1
             for row in _metric_rows(cell)
         ]
@@ -166,5 +174,5 @@ def _scaling(cells: Sequence[Whole]) -> Iterator[Figure]:
             lines = {**place, "color": parts.by_ppl(rows), "detail": {"field": "line"}}
             tooltip = parts.tooltip("cell", "verdict", "metric", numbers=("n", "value"))
             layers = [{"mark": "line", "encoding": lines}, _marks(rows, **place, tooltip=tooltip)]
-            spec, model = parts.chart(rows, layers, **_by_method_and_metric(rows)), family[0].model
+            spec, model = parts.chart(rows, layers, **_by_method_and_metric(rows)), family[0].key.model
             yield Figure(f"size-{model}", f"Time against size: {model}", f"Only n differs. {HOLLOW}", spec)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pplbench.record.runs import Run, Whole
+from pplbench.record.cells import DetailedCell
+from pplbench.record.runs import Run
 from pplbench.report import diagnosis, html, ranking
 from pplbench.report.figures import changes, posterior, predictive, speed
 from pplbench.report.figures.parts import Figure
@@ -24,7 +25,7 @@ COLUMNS = (
 
 
 class Report:
-    def __init__(self, runs: Sequence[Run[Whole]]) -> None:
+    def __init__(self, runs: Sequence[Run[DetailedCell]]) -> None:
         self.runs, self.panels = runs, panels(runs)
         self.cells = [cell for panel in self.panels for cell in panel.cells]
         self.compared = sorted((cell for cell in self.cells if cell.comparison), key=_urgency)
@@ -48,14 +49,14 @@ class Report:
             counts=Counter([*(cell.verdict for cell in self.cells), *statuses]),
             machines=Counter(cell.machine for cell in self.cells),
             hardware={cell.hardware for cell in self.cells},
-            versions=dict.fromkeys((cell.ppl, _versions(cell)) for cell in self.cells),
-            context=dict.fromkeys(diagnosis.shared(cell.ppl, cell.comparison) for cell in self.compared),
+            versions=dict.fromkeys((cell.key.ppl, _versions(cell)) for cell in self.cells),
+            context=dict.fromkeys(diagnosis.shared(cell.key.ppl, cell.comparison) for cell in self.compared),
             settings=[_settings(panel) for panel in self.panels],
             superseded=sum(len(run.cells) for run in self.runs) - len(self.cells),
         )
 
 
-def _urgency(cell: Whole) -> int:
+def _urgency(cell: DetailedCell) -> int:
     return diagnosis.urgency(cell.comparison)
 
 
@@ -65,7 +66,7 @@ def _figures(panel: Panel) -> Iterator[Figure]:
     yield from posterior.figures(panel.cells)
 
 
-def _versions(cell: Whole) -> str:
+def _versions(cell: DetailedCell) -> str:
     packages = {**cell.versions, **{name: str(each) for name, each in cell.software.items() if each.commit}}
     return ", ".join(f"{name} {version}" for name, version in packages.items())
 
@@ -75,5 +76,5 @@ def _settings(panel: Panel) -> dict[tuple[str, str], list[str]]:
     users: dict[tuple[str, str], list[str]] = {}
     for cell in panel.cells:
         text = ", ".join(f"{name}={value}" for name, value in cell.settings.items())
-        users.setdefault((cell.algorithm, text), []).append(cell.label)
+        users.setdefault((cell.key.algorithm, text), []).append(cell.key.label)
     return dict(sorted(users.items()))

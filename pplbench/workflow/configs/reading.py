@@ -9,15 +9,15 @@ from typing import Any
 
 import webcolors
 
-from pplbench import models, ppls
+from pplbench.catalogue import Catalogue
 from pplbench.core import checks
+from pplbench.core.algorithms import STOCK_ALGORITHMS
 from pplbench.core.cell import Cell
 from pplbench.core.errors import InputError
 from pplbench.core.settings import Settings
 from pplbench.models.base import Model
 from pplbench.report import images
 from pplbench.tables.json_table import read_json
-from pplbench.workflow import tasks
 from pplbench.workflow.configs.section import Section
 
 RENAMED_PPLS = {"pymc3": "pymc"}
@@ -50,6 +50,7 @@ class Entry:
 
 @dataclass
 class Config:
+    catalogue: Catalogue
     model: Model
     seed: int
     arguments: dict[str, Any]
@@ -62,10 +63,10 @@ class Config:
     left_out: list[str] = field(default_factory=list)
 
 
-def read(path: Path) -> Config:
+def read(path: Path, catalogue: Catalogue) -> Config:
     top = Section("", read_json(path))
     try:
-        config = _run(top)
+        config = _run(top, catalogue)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if not config.entries:
@@ -73,12 +74,13 @@ def read(path: Path) -> Config:
     return config
 
 
-def _run(top: Section) -> Config:
+def _run(top: Section, catalogue: Catalogue) -> Config:
     section = top.part("model")
-    model, given = _model(section.take("class", str)), section.part("args")
+    model, given = _model(section.take("class", str), catalogue), section.part("args")
     if model.paired and given.unread.get("n") == 2:  # two observations of each unit, as ours always has
         given.take("n", int)
     config = Config(
+        catalogue,
         model,
         seed=section.take("seed", int, 1),
         arguments={
@@ -108,31 +110,35 @@ def _run(top: Section) -> Config:
     return config
 
 
-def _model(name: str) -> Model:
+def _model(name: str, catalogue: Catalogue) -> Model:
     module, _, title = name.partition(".")
-    if module in models.names() and type(model := models.get(module)).__name__.lower() == title.lower():
+    if (
+        module in catalogue.model_names
+        and type(model := catalogue.model(module)).__name__.lower() == title.lower()
+    ):
         return model
-    classes = ", ".join(f"{each}.{type(models.get(each)).__name__}" for each in models.names())
+    classes = ", ".join(f"{each}.{type(catalogue.model(each)).__name__}" for each in catalogue.model_names)
     raise InputError(f"model.class is {name!r}; choose from {classes}")
 
 
 def _entry(section: Section, config: Config, iterations: int, warmup: int, chains: int) -> Entry:
     name, inference = section.take("name", str), section.part("inference")
-    if (ppl := RENAMED_PPLS.get(name.lower(), name.lower())) not in ppls.REGISTRY:
+    if (ppl := RENAMED_PPLS.get(name.lower(), name.lower())) not in config.catalogue.ppls:
         raise LeftOutError("pplbench does not have this PPL")
     if "package" in section.unread:
         raise LeftOutError("its package holds programs for PPL Bench; add them as an extension")
     arguments = inference.part("infer_args")
     algorithm = _algorithm(inference.take("class", str), arguments)
-    if reason := tasks.unsupported(Cell(config.model.name, ppl, algorithm)):
+    if reason := config.catalogue.why_model_unsupported(Cell(config.model.name, ppl, algorithm)):
         raise LeftOutError(reason)
     settings = {"seed": section.take("seed", int, 0), "chains": chains, "draws": iterations}
-    if "warmup" in (usual := Settings(algorithm).used()):
+    stock = STOCK_ALGORITHMS[algorithm]
+    if not stock.is_approximation:
         warmup = inference.take("num_warmup", int, warmup)
         if warmup == 0:
             config.left_out.append(f"{inference.name('num_warmup')} of 0: a chain warms up for 1 iteration")
         settings |= {"warmup": warmup or 1, "draws": iterations - warmup}
-    own = [name for name in usual if name in arguments.unread and name not in SET_ELSEWHERE]
+    own = [name for name in stock.reads if name in arguments.unread and name not in SET_ELSEWHERE]
     settings |= {name: arguments.unread.pop(name) for name in own}
     try:
         Settings.of(algorithm, "full", settings)

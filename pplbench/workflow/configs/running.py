@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pplbench.core import files
 from pplbench.record import runs
+from pplbench.record.cells import DetailedCell
 from pplbench.report import images
 from pplbench.report.html.one_run import Report
 from pplbench.workflow.configs.reading import Config
@@ -60,8 +61,9 @@ def _cells(config: Config) -> Iterator[str]:
     uses = Counter[str]()
     for entry in config.entries:
         uses[name := f"{entry.ppl}-{entry.algorithm}"] += 1
-        name += f"-{uses[name]}" * (uses[name] > 1)
-        marks = f", marks=pytest.mark.ppl_legend(**{entry.legend!r})" * bool(entry.legend)
+        if uses[name] > 1:
+            name += f"-{uses[name]}"
+        marks = f", marks=pytest.mark.ppl_legend(**{entry.legend!r})" if entry.legend else ""
         yield f"    pytest.param({entry.ppl!r}, {entry.algorithm!r}, {entry.settings!r}, id={name!r}{marks}),"
 
 
@@ -82,6 +84,6 @@ def command(config: Config, folder: Path, more: Sequence[str]) -> list[str]:
 
 def save_figures(config: Config, folder: Path) -> Iterator[Path]:
     if config.figure_kind and (folder / RECORD).exists():
-        figures = Report([runs.read(folder / RECORD, runs.Whole)]).figures()
+        figures = Report([runs.read(folder / RECORD, DetailedCell)]).figures()
         wanted = [(name, figure) for name, figure in figures if figure.name.startswith("pll")]
         yield from images.save(wanted, folder / "figures", config.figure_kind)

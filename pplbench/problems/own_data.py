@@ -38,7 +38,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Given:
+class OwnInstance:
     """Stands in for an instance, but comes with its split."""
 
     made: Split
@@ -48,7 +48,7 @@ class Given:
         return self.made
 
 
-def load(model: Model, request: Request) -> Given:
+def load(model: Model, request: Request) -> OwnInstance:
     fraction = _fraction(model, request)
     table = _open(model, request.train, request)
     sources = _sources(model, table, request)
@@ -77,7 +77,7 @@ def load(model: Model, request: Request) -> Given:
         "standardized": request.standardise,
         "train_fraction": None if request.test else fraction,
     }
-    return Given(replace(split, origin={**split.origin, **origin}), summary)
+    return OwnInstance(replace(split, origin={**split.origin, **origin}), summary)
 
 
 def _fraction(model: Model, request: Request) -> float:
@@ -117,9 +117,9 @@ def _open(model: Model, path: Path, request: Request) -> Table:
 
 
 def _sources(model: Model, table: Table, request: Request) -> Sources:
+    advice = {RESPONSE: "; name the response with --ppl-response"}
     sources = {
-        name: [table.find(wanted, "; name the response with --ppl-response" * (name == RESPONSE))]
-        for name, wanted in _vectors(model, request).items()
+        name: [table.find(wanted, advice.get(name, ""))] for name, wanted in _vectors(model, request).items()
     }
     if (matrix := _matrix(model)) is None:
         if request.predictors:
@@ -147,7 +147,7 @@ def _read(model: Model, table: Table, sources: Sources, priors: Mapping[str, Any
             return inputs.read_column(f"{table.path}, {name!r}", column, numbers[name], priors)
         except inputs.BadValueError as error:
             place = table.place(name, error.index[: numbers[name].ndim])
-            advice = "; see --ppl-prior" * isinstance(column.levels, str)
+            advice = "; see --ppl-prior" if isinstance(column.levels, str) else ""
             raise InputError(f"{place} is {error.value:g}, and must be {error.wanted}{advice}") from None
 
     parts = {name: [checked(each, model.columns[name]) for each in names] for name, names in sources.items()}

@@ -1,34 +1,32 @@
-"""From a program and its data to a `Fit`, by way of a child."""
+"""One child's work on one task: its build, and the requests that it answers."""
 
 from __future__ import annotations
 
 import hashlib
 import math
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pplbench.core.errors import CellError
+from pplbench.core.files import digest
 from pplbench.core.fit import Chain, Fit
 from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
 from pplbench.core.version import VERSION
 from pplbench.ppls.clocks import Times
 from pplbench.ppls.coordinates import Coordinates
-from pplbench.runner import builds, cores, wire
+from pplbench.runner import builds, wire
 from pplbench.runner.builds import Build
-from pplbench.runner.interpreters import Interpreter
-from pplbench.runner.locks import own_core
-from pplbench.runner.process import Child, Limits
+from pplbench.runner.execution import Execution
+from pplbench.runner.process import Allowance, Child
 
 
 @dataclass(frozen=True)
 class Task:
-    """What to fit."""
+    """What a child is asked to fit."""
 
     program: Path
     data: Mapping[str, Any]
@@ -46,19 +44,7 @@ class Task:
         return hashlib.sha256(self.program.read_bytes()).hexdigest()[:16]
 
 
-@dataclass(frozen=True)
-class Conditions:
-    """How to run it."""
-
-    run_folder: Path  # shared by the run's workers, and gone after it
-    timeout_s: float
-    memory_mb: float | None = None
-    keep_builds: bool = False
-    worker: int = 0
-    progress: Callable[[str], None] = lambda _stage: None
-
-
-class Launch:
+class Session:
     """A child that has imported its PPL. Once it has compiled, it runs chains on request."""
 
     def __init__(self, child: Child, task: Task, build: Build | None) -> None:
@@ -98,14 +84,7 @@ class Launch:
         coordinates = self.task.coordinates
         return replace(chain, draws=coordinates.draws_of_model(draws) if coordinates else draws)
 
-    def fit(self, seeds: Sequence[int]) -> Fit:
-        chains, yardsticks = [], [cores.yardstick(self.child.core)]
-        for number, seed in enumerate(seeds, 1):
-            chains.append(self.chain(seed, f"chain {number} of {len(seeds)}"))
-            yardsticks.append(cores.yardstick(self.child.core))
-        return replace(self.finish(chains), yardstick_s=sum(yardsticks) / len(yardsticks))
-
-    def finish(self, chains: Sequence[Chain]) -> Fit:
+    def finish(self, chains: Sequence[Chain], yardstick_s: float | None) -> Fit:
         build, child, prepared = self.build, self.child, self._prepared
         return Fit(
             chains=tuple(chains),
@@ -120,63 +99,41 @@ class Launch:
             software=child.interpreter.software,
             environment=child.interpreter.source,
             core=child.core,
+            yardstick_s=yardstick_s,
         )
 
 
-@contextmanager
-def launch(interpreter: Interpreter, task: Task, conditions: Conditions) -> Iterator[Launch]:
-    """Start a child on a core of its own, after making the build if there is none."""
-    interpreter.versions  # noqa: B018  (refuses what is not a usable Python)
-    with own_core(conditions.worker, lambda: conditions.progress("waiting for a free core")) as core:
-        build = build_for(interpreter, task, conditions, core)
-        # The time-out counts this cell's own build, but not a wait for another's.
-        spent = (build.seconds or 0) if build and build.state == "cold" else 0
-        limits = Limits(conditions.timeout_s, conditions.memory_mb, started=time.monotonic() - spent)
-        with Child(interpreter, limits, core, conditions.progress) as child:
-            yield Launch(child, task, build)
-
-
-@contextmanager
-def without_builds(conditions: Conditions) -> Iterator[Conditions]:
-    """Conditions under which every build is made anew."""
-    with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
-        yield replace(conditions, run_folder=Path(folder), keep_builds=False)
-
-
-def build_for(interpreter: Interpreter, task: Task, conditions: Conditions, core: int | None) -> Build | None:
+def build_for(task: Task, execution: Execution, core: int | None) -> Build | None:
+    """The program's build, made now unless there is one. None for a PPL that needs none."""
+    interpreter, progress = execution.interpreter, execution.progress
     if interpreter.ppl.language == "julia" and interpreter.source != "managed":
-        _precompile(interpreter, conditions, core)
+        _precompile(execution, core)
     if not interpreter.ppl.needs_build:
         return None
 
     def make(folder: Path) -> tuple[float, ...]:
         # A child of its own keeps the compiler's memory out of whichever cell happens to come first.
-        limits = Limits(conditions.timeout_s, conditions.memory_mb)
-        with Child(interpreter, limits, core, conditions.progress) as child:
+        with Child(interpreter, Allowance(execution.timeout_s, execution.memory_mb), core, progress) as child:
             child.load()
             reply = child.ask("compilation", do="build", job_file=_write_job(child, task, folder))
         return reply["wall_s"], reply["cpu_s"], child.peak_rss_mb
 
-    root = (conditions.keep_builds and interpreter.kept_builds) or conditions.run_folder
-    maker = repr((task.program_hash, VERSION, interpreter.executable, interpreter.layer))
-    folder = root / f"{interpreter.ppl.name}-{hashlib.sha256(maker.encode()).hexdigest()[:16]}"
-    return builds.obtain(
-        folder, conditions.run_folder.name, make, lambda: conditions.progress("waiting for a shared build")
-    )
+    root = (execution.keep_builds and interpreter.kept_builds) or execution.run_folder
+    maker = digest(task.program_hash, VERSION, interpreter.executable, interpreter.layer)
+    folder, run = root / f"{interpreter.ppl.name}-{maker}", execution.run_folder.name
+    return builds.obtain(folder, run, make, lambda: progress("waiting for a shared build"))
 
 
-def _precompile(interpreter: Interpreter, conditions: Conditions, core: int | None) -> None:
-    """After an edit, Julia would do this part of installing in the first cell, and add to its memory."""
+def _precompile(execution: Execution, core: int | None) -> None:
+    """Precompile a Julia project once a run. Otherwise that would add to the first cell's time and memory."""
 
     def make(_folder: Path) -> tuple[float, ...]:
-        with Child(interpreter, Limits(math.inf), core, conditions.progress) as child:
+        with Child(execution.interpreter, Allowance(math.inf), core, execution.progress) as child:
             child.ask("precompilation", do="precompile")
         return ()
 
-    folder = (
-        conditions.run_folder / f"precompiled-{hashlib.sha256(interpreter.place.encode()).hexdigest()[:16]}"
-    )
-    builds.obtain(folder, "", make, lambda: conditions.progress("waiting for precompilation"))
+    folder = execution.run_folder / f"precompiled-{digest(execution.interpreter.place)}"
+    builds.obtain(folder, "", make, lambda: execution.progress("waiting for precompilation"))
 
 
 def _write_job(child: Child, task: Task, build: Path) -> str:
@@ -185,7 +142,7 @@ def _write_job(child: Child, task: Task, build: Path) -> str:
 
 
 def _write(child: Child, name: str, message: Mapping[str, Any]) -> str:
-    """Large messages go by file, since a full pipe to a hung child would hang the harness too."""
+    """Write a large message to a file, since a full pipe to a hung child would hang us too."""
     path = child.scratch / f"{name}.message"
     path.write_bytes(wire.encode(dict(message)))
     return str(path)

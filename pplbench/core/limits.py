@@ -1,4 +1,4 @@
-"""A set of named limits that users can override or switch off."""
+"""Named limits, which users can override or switch off."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 
 from pplbench.core import checks
 from pplbench.core.errors import InputError, require_known
+from pplbench.core.metric_table import FORMER_NAMES
 
 
 @dataclass(frozen=True)
@@ -16,9 +17,10 @@ class Limits:
 
     def updated(self, overrides: Mapping[str, object]) -> Self:
         checked: dict[str, float | None] = {}
-        for name, value in overrides.items():
+        for given, value in overrides.items():
+            name = FORMER_NAMES.get(given, given)
             require_known(self.kind, name, (field.name for field in fields(self)))
-            checked[name] = None if value is None else _limit(name, value)
+            checked[name] = None if value is None else _limit(given, value)
         return replace(self, **checked)
 
     @classmethod
@@ -34,6 +36,39 @@ class Limits:
                 raise InputError(f"a {cls.kind} is NAME=NUMBER or NAME=off, not {entry!r}") from None
         cls().updated(overrides)
         return overrides
+
+
+@dataclass(frozen=True)
+class Thresholds(Limits):
+    """The limits that a cell is held to. None switches one off."""
+
+    kind = "threshold"
+
+    rhat_max: float | None = 1.05
+    ess_bulk_min: float | None = 100
+    ess_tail_min: float | None = 100
+    divergence_rate_max: float | None = 0.01
+    accuracy_p_min: float | None = 1e-4  # how often a right sampler may fail on its means and sds
+    pll_z_max: float | None = 5.0  # in sds of the same estimate from perfect draws
+    advi_pll_tolerance: float | None = 1.0  # nats, beyond that spread
+    advi_pll_per_point_tolerance: float | None = 0.05
+
+
+@dataclass(frozen=True)
+class Tolerances(Limits):
+    """How far each metric may move from its baseline. None leaves one unjudged."""
+
+    kind = "tolerance"
+
+    cpu_s_per_gradient: float | None = 0.02
+    off_cpu: float | None = 0.05
+    ess_per_gradient: float | None = 0.15
+    run_s: float | None = 0.04
+    compile_s: float | None = 0.15
+    peak_rss_mb: float | None = 0.15
+    pll: float | None = 0.5  # nats
+    accuracy_sds: float | None = 0.1
+    machine_noise: float | None = 0.5  # what the machine alone may add to a stored time
 
 
 def _limit(name: str, value: object) -> float:

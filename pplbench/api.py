@@ -1,0 +1,112 @@
+"""Running and comparing cells from a script or a notebook."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pplbench.core.cell import Cell
+from pplbench.core.comparison import Comparison
+from pplbench.core.errors import BaselineError, CellError, InputError
+from pplbench.core.failure import NO_BASELINE
+from pplbench.core.outcome import Measured, Outcome
+from pplbench.core.split import Split
+from pplbench.engine.gate import Gate
+from pplbench.engine.installations import Installations
+from pplbench.engine.measuring import Engine
+from pplbench.engine.options import EngineOptions, GateOptions
+from pplbench.engine.trials import Trial
+from pplbench.problems.of_model import problem_of
+from pplbench.problems.problem import Problem
+from pplbench.registration import registered
+from pplbench.report import diagnosis
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellComparison(Comparison):
+    """A comparison, with the outcome of the candidate's own run."""
+
+    candidate: Measured = field(repr=False)
+
+    @property
+    def passed(self) -> bool:
+        """Whether the candidate passed its checks, and did not regress."""
+        return self.candidate.passed
+
+    def __str__(self) -> str:
+        own = [each.message for each in self.candidate.failures if each.check != "regression"]
+        return "\n  ".join([*diagnosis.account(self), *(f"FAILED: {message}" for message in own)])
+
+
+def run(
+    problem: Problem | Split,
+    ppl: str,
+    algorithm: str = "nuts",
+    workload: str = "chain",
+    *,
+    python: str | Path | None = None,
+    **settings: float | str,
+) -> Outcome:
+    """Fit, time and judge one cell. A cell that cannot be measured gives an outcome that says why.
+
+    `python` is the interpreter that runs the PPL. Settings that are not given are the quick tier's.
+    """
+    trial = _trial(problem, ppl, algorithm, workload, settings)
+    with _engine(trial.cell, python) as engine:
+        outcome, _ = engine.measure(trial)
+    return outcome
+
+
+def compare(
+    problem: Problem | Split,
+    ppl: str,
+    algorithm: str = "nuts",
+    workload: str = "chain",
+    *,
+    against: str | Path,
+    python: str | Path | None = None,
+    tolerances: Mapping[str, float | None] | None = None,
+    **settings: float | str,
+) -> CellComparison:
+    """Run one cell as `run` does, and then side by side with a baseline.
+
+    `against` is an interpreter's path, requirements, or git:REF. If the two cannot be compared, this raises
+    CellError where the candidate is at fault, and BaselineError where the baseline is.
+    """
+    trial = _trial(problem, ppl, algorithm, workload, settings)
+    trial = replace(trial, tolerances=trial.tolerances.updated(tolerances or {}))
+    spec = str(against.absolute() if isinstance(against, Path) else against)
+    with _engine(trial.cell, python) as engine:
+        engine.installations.plan(trial.cell.ppl, spec)  # refuses a bad SPEC before anything is measured
+        outcome, checkpoint = engine.measure(trial)
+        if isinstance(outcome, Measured):
+            outcome = Gate(engine, GateOptions(against={trial.cell.ppl: spec})).judge(
+                trial, outcome, checkpoint
+            )
+    if isinstance(outcome, Measured) and isinstance(outcome.comparison, Comparison):
+        return CellComparison(**vars(outcome.comparison), candidate=outcome)
+    error = BaselineError if outcome.failures[-1].check == NO_BASELINE else CellError
+    raise error("\n".join(failure.message for failure in outcome.failures))
+
+
+def _trial(
+    problem: Problem | Split, ppl: str, algorithm: str, workload: str, settings: Mapping[str, object]
+) -> Trial:
+    catalogue = registered()
+    if isinstance(problem, Split):
+        problem = problem_of(problem, catalogue)
+    if not isinstance(problem, Problem):
+        raise InputError(f"a problem is an instance's .split(), not a {type(problem).__name__}")
+    return Trial.of(catalogue, problem, Cell.of(problem.name, ppl, algorithm, workload), "quick", settings)
+
+
+@contextmanager
+def _engine(cell: Cell, python: str | Path | None) -> Iterator[Engine]:
+    path = python.absolute() if isinstance(python, Path) else python
+    installations = Installations(registered(), Path.cwd(), [] if path is None else [f"{cell.ppl}={path}"])
+    options = EngineOptions(required_ppls=(cell.ppl,), required_algorithms=(cell.algorithm,))
+    with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
+        yield Engine(installations, options, Path(folder))

@@ -1,0 +1,183 @@
+"""The catalogue: every model, PPL, algorithm, program and case, whether stock or added by a user."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pplbench import models, ppls
+from pplbench.core import checks
+from pplbench.core.algorithms import STOCK_ALGORITHMS
+from pplbench.core.case import Case
+from pplbench.core.cell import Cell, model_of
+from pplbench.core.errors import InputError, require_known
+from pplbench.core.settings import Settings
+from pplbench.ppls.spec import PPL, Algorithm, Program
+
+if TYPE_CHECKING:
+    from pplbench.models.base import Model
+
+NAME = re.compile(r"[a-z][a-z0-9_]*")  # dots, dashes and slashes separate the parts of a cell's name
+
+
+@dataclass
+class Catalogue:
+    ppls: dict[str, PPL] = field(default_factory=lambda: {ppl.name: ppl for ppl in ppls.STOCK})
+    added_models: dict[str, Model] = field(default_factory=dict)
+    added_cases: dict[str, Case] = field(default_factory=dict)
+    additions: list[PPL | Algorithm | Program] = field(default_factory=list)
+    has_entry_points: bool = False  # whether installed packages have had their turn to add
+
+    @property
+    def model_names(self) -> list[str]:
+        return [*models.STOCK, *self.added_models]
+
+    def model(self, name: str) -> Model:
+        require_known("model", name, self.model_names)
+        return self.added_models.get(name) or models.stock(name)
+
+    def ppl(self, name: str) -> PPL:
+        require_known("PPL", name, self.ppls)
+        return self.ppls[name]
+
+    def programs(self, model: str) -> dict[str, Program]:
+        """By label, the programs that exist for a model."""
+        return {each.label: each for ppl in self.ppls.values() for each in ppl.programs_for(model)}
+
+    def labels(self, model: str | None = None) -> list[str]:
+        """Each PPL, and PPL.PROGRAM for each further program of a model, or of any."""
+        labels = []
+        for name, ppl in self.ppls.items():
+            labels += [name, *(each.label for each in ppl.more_programs if model in (None, each.model))]
+        return list(dict.fromkeys(labels))
+
+    @property
+    def algorithms(self) -> dict[str, str]:
+        """Every algorithm, with the stock one that it is like."""
+        added = {name: like for ppl in self.ppls.values() for name, like in ppl.offered.items()}
+        return {name: name for name in STOCK_ALGORITHMS} | added
+
+    def like(self, algorithm: str) -> str:
+        require_known("algorithm", algorithm, self.algorithms)
+        return self.algorithms[algorithm]
+
+    def why_unsupported(self, cell: Cell, discrete: bool, programs: Container[str]) -> str | None:
+        """Why a cell cannot exist, if so, for a problem with such parameters and these programs' labels."""
+        ppl = self.ppl(cell.ppl)
+        if discrete == STOCK_ALGORITHMS[self.like(cell.algorithm)].uses_gradients:
+            kind = "discrete" if discrete else "continuous"
+            return f"{cell.algorithm} does not suit the {kind} parameters of {cell.model}"
+        if cell.algorithm not in ppl.offered:
+            return ppl.why_not_offered(cell.algorithm)
+        return None if cell.label in programs else f"{ppl.name} has no program for {cell.model}"
+
+    def why_model_unsupported(self, cell: Cell) -> str | None:
+        """The same for a cell of one of the catalogue's models, before its problem is made."""
+        return self.why_unsupported(cell, self.model(cell.model).discrete, self.programs(cell.model))
+
+    def is_added_ppl(self, name: str) -> bool:
+        return any(isinstance(each, PPL) and each.name == name for each in self.additions)
+
+    def involves_addition(self, cell: Cell) -> bool:
+        """Whether a cell runs anything that a user added."""
+        algorithms = {(each.ppl, each.name) for each in self.additions if isinstance(each, Algorithm)}
+        programs = {(each.model, each.label) for each in self.additions if isinstance(each, Program)}
+        return (
+            cell.model in self.added_models
+            or self.is_added_ppl(cell.ppl)
+            or (cell.ppl, cell.algorithm) in algorithms
+            or (cell.model, cell.label) in programs
+        )
+
+    def add(self, *extensions: Model | PPL | Algorithm | Program, cases: Mapping[str, Case]) -> None:
+        for each in extensions:
+            if isinstance(each, PPL | Algorithm | Program):
+                ppl = self._ppl_with(each)
+                self.ppls[ppl.name] = ppl
+                self.additions.append(each)
+            else:
+                self._add_model(each, cases)
+        for name, case in cases.items():
+            require_known("model", model_of(name), self.model_names)
+            self.added_cases[name] = case
+
+    def _add_model(self, model: Model, cases: Mapping[str, Case]) -> None:
+        from pplbench.models.base import Model
+
+        if not isinstance(model, Model):
+            raise InputError(
+                f"register takes a Model instance, a PPL, an Algorithm or a Program, not {model!r}"
+            )
+        if missing := [name for name in ("name", "columns") if not hasattr(model, name)]:
+            raise InputError(f"{type(model).__name__} needs the attribute {missing[0]!r}")
+        _require_new("model", model.name, self.model_names)
+        self.added_models[model.name] = model
+        if model.name not in map(model_of, cases):
+            usual = ("gibbs" if model.discrete else "nuts",)
+            self.added_cases[model.name] = Case(lambda model: model.instantiate(seed=1), usual, usual)
+
+    def _ppl_with(self, addition: PPL | Algorithm | Program) -> PPL:
+        """The checked PPL that is, or that gains, the addition."""
+        if isinstance(addition, PPL):
+            self._check_ppl(addition)
+            return replace(addition, programs=Path(addition.programs).absolute())
+        ppl = self.ppl(addition.ppl)
+        if isinstance(addition, Algorithm):
+            self._check_algorithm(addition, ppl)
+            return replace(ppl, more_algorithms=(*ppl.more_algorithms, addition))
+        self._check_program(addition, ppl)
+        return replace(ppl, more_programs=(*ppl.more_programs, addition))
+
+    def _check_ppl(self, ppl: PPL) -> None:
+        _require_new("PPL", ppl.name, self.ppls)
+        if isinstance(ppl.algorithms, str) or isinstance(ppl.packages, str) or not ppl.packages:
+            raise InputError(
+                f"{ppl.name}: algorithms and packages are tuples of names, the PPL's package first"
+            )
+        for algorithm in ppl.algorithms:
+            require_known("stock algorithm", algorithm, STOCK_ALGORITHMS)
+        _require_file(ppl.name, ppl.adapter)
+        if ppl.project:
+            _require_file(ppl.name, ppl.project)
+
+    def _check_algorithm(self, algorithm: Algorithm, ppl: PPL) -> None:
+        name = algorithm.name
+        _require_new(f"{ppl.name} algorithm", name, ppl.offered)
+        require_known("stock algorithm", algorithm.like, STOCK_ALGORITHMS)
+        if (like := self.algorithms.get(name, algorithm.like)) != algorithm.like:
+            raise InputError(f"{name} is like {like} elsewhere, so it needs like={like!r} or another name")
+        if isinstance(algorithm.requires, str):
+            raise InputError(f"{name}: requires is a list, such as [{algorithm.requires!r}]")
+        for setting, default in algorithm.settings.items():
+            _require_new("setting", setting, vars(Settings(like)))
+            checks.finite_number(setting, default)
+        _require_file(name, algorithm.file)
+
+    def _check_program(self, program: Program, ppl: PPL) -> None:
+        model = self.model(program.model).name
+        taken = [each.name for each in ppl.programs_for(model)]
+        if program.name is not None:
+            _require_new(f"{ppl.name} program for {model}", program.name, taken)
+        elif None in taken:
+            raise InputError(
+                f"{ppl.name} has a program for {model}; give yours a name, and it runs beside that"
+            )
+        _require_file(f"a program for {model}", program.file)
+
+
+def _require_new(kind: str, name: str, taken: Container[str | None]) -> None:
+    if not (isinstance(name, str) and NAME.fullmatch(name)):
+        raise InputError(f"{name!r} cannot name a {kind}: use lower-case letters, digits and underscores")
+    if name in taken:
+        raise InputError(f"there is already a {kind} called {name!r}")
+
+
+def _require_file(owner: str, path: Path) -> None:
+    """The path must be absolute, since a child runs in a folder of its own."""
+    if not (isinstance(path, Path) and path.is_absolute()):
+        raise InputError(f"{owner}: {path!r} is not an absolute Path; try Path(__file__).with_name(...)")
+    if not path.is_file():
+        raise InputError(f"{owner}: there is no file {path}")

@@ -1,0 +1,50 @@
+"""The stock algorithms. One that a user adds names the stock one that it is like, and is of its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class StockAlgorithm:
+    is_approximation: bool  # otherwise it is MCMC
+    uses_gradients: bool  # so it needs continuous parameters, while the others need discrete ones
+    reads: tuple[str, ...]  # the names of its settings
+    tiers: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each tier's own defaults
+
+
+_CHAINS = ("seed", "chains", "draws")
+_SHORT_CHAINS = {"warmup": 500, "draws": 500}
+_ADVI = StockAlgorithm(
+    is_approximation=True,
+    uses_gradients=True,
+    reads=(*_CHAINS, "init_radius", "iterations", "elbo_samples", "learning_rate"),
+    tiers={"quick": {"draws": 500}},
+)
+
+STOCK_ALGORITHMS = {
+    "advi": _ADVI,
+    "advi_fullrank": _ADVI,
+    "gibbs": StockAlgorithm(
+        is_approximation=False,
+        uses_gradients=False,
+        reads=(*_CHAINS, "warmup"),
+        tiers={"quick": _SHORT_CHAINS},
+    ),
+    "hmc": StockAlgorithm(
+        is_approximation=False,
+        uses_gradients=True,
+        reads=(*_CHAINS, "init_radius", "warmup", "step_size", "leapfrog_steps"),
+        tiers={
+            "quick": {**_SHORT_CHAINS, "step_size": 0.05, "leapfrog_steps": 20},
+            "full": {"step_size": 0.01},
+        },
+    ),
+    "nuts": StockAlgorithm(
+        is_approximation=False,
+        uses_gradients=True,
+        reads=(*_CHAINS, "init_radius", "warmup", "step_size", "max_depth", "target_accept"),
+        tiers={"quick": _SHORT_CHAINS},
+    ),
+}

@@ -1,0 +1,66 @@
+"""The checks that a cell can fail."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pplbench.core.errors import InputError, require_known
+
+# The draws are broken. Nothing excuses that, and such a cell is not compared with a baseline.
+INTEGRITY = ("non_finite_draws", "constant_chains", "duplicate_chains", "seeds")
+# The posterior is poor. The last is the check of a user's hook.
+QUALITY = (
+    "rhat_max",
+    "ess_bulk_min",
+    "ess_tail_min",
+    "divergence_rate",
+    "mean_z",
+    "sd_z",
+    "spread_z",
+    "pll",
+    "pll_per_point",
+    "custom",
+)
+NO_BASELINE = "baseline"
+# These say nothing against the cell's own answer.
+OF_COMPARISON = (NO_BASELINE, "regression", "compare_fail")
+
+
+@dataclass(frozen=True)
+class Failure:
+    check: str  # a metric's name, or the name of a check that has no metric
+    message: str
+    value: float | None = None
+    limit: float | None = None
+
+
+@dataclass(frozen=True)
+class ExpectedFailure:
+    """Why a cell may fail, and which checks. It must pass all the others."""
+
+    reason: str
+    checks: Sequence[str]
+
+    def __post_init__(self) -> None:
+        if isinstance(self.checks, str) or not self.checks:
+            raise InputError(
+                f"an expected failure needs a list of checks, such as ['pll'], not {self.checks!r}"
+            )
+        for check in self.checks:
+            require_known("check that may fail", check, QUALITY)
+
+    def excuses(self, failure: Failure) -> bool:
+        """A NaN or an infinity is broken, not poor, so it is not excused."""
+        return failure.check in self.checks and (failure.value is None or math.isfinite(failure.value))
+
+
+@dataclass(frozen=True)
+class AnyQualityFailure(ExpectedFailure):
+    """What a reason without a list of checks declares."""
+
+    checks: Sequence[str] = QUALITY
+
+    def excuses(self, failure: Failure) -> bool:
+        return failure.check in self.checks

@@ -1,0 +1,57 @@
+"""Fitting a trial, with the checks that its program is the model and that its draws are the model's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from pplbench.core.errors import CellError
+from pplbench.core.fit import Fit
+from pplbench.core.parameter import Random, random_point
+from pplbench.core.split import Arrays
+from pplbench.engine.trials import Trial
+from pplbench.gates import equivalence
+from pplbench.problems.problem import Problem
+from pplbench.runner import launches
+from pplbench.runner.execution import Execution
+from pplbench.runner.session import Session
+
+PROBE_POINTS = 3
+PROBE_RADIUS = 1.0
+
+
+def checked_fit(trial: Trial, execution: Execution, seeds: Sequence[int] | None = None) -> Fit:
+    """By default, of the trial's own chains."""
+    check = partial(require_equivalence, trial.problem)
+    [fit] = launches.fit(trial.task, [execution], seeds or trial.settings.chain_seeds(), check)
+    for name, parameter in trial.problem.parameters.items():
+        if parameter.support != "real" and (fit.draws[name] < 0).any():
+            raise CellError(
+                f"{name} is {parameter.support}, but has negative draws; return constrained values"
+            )
+    return fit
+
+
+def require_equivalence(problem: Problem, session: Session) -> None:
+    """Check the session's program against the problem's own density, if it has one."""
+    if (log_density := problem.log_density) is None:
+        return
+    coordinates, rng = session.task.coordinates, Random(0)
+
+    def draw() -> Arrays:
+        if coordinates:
+            return random_point(rng, coordinates.parameters, PROBE_RADIUS)
+        return problem.probe(rng, PROBE_RADIUS)
+
+    def density(point: Arrays) -> float:
+        if coordinates:
+            return log_density(coordinates.to_model(point)) + coordinates.log_determinant(point)
+        return log_density(point)
+
+    # A discrete model has one parameter, and few of its states agree by chance.
+    probes = equivalence.probes(
+        [draw() for _ in range(8 * PROBE_POINTS if problem.discrete else PROBE_POINTS)]
+    )
+    points = [probe.point for probe in probes]
+    if failure := equivalence.judge(probes, [density(each) for each in points], session.log_density(points)):
+        raise CellError(failure.message)

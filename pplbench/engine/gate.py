@@ -1,0 +1,112 @@
+"""The regression gate: which baseline a cell meets, and what follows from the comparison."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import partial
+
+from pplbench.core.comparison import Comparison, NotCompared, Stored
+from pplbench.core.errors import BaselineError, CellError
+from pplbench.core.failure import NO_BASELINE, Failure
+from pplbench.core.files import digest
+from pplbench.core.outcome import Measured
+from pplbench.engine.checkpoints import Checkpoint
+from pplbench.engine.comparing import Comparer
+from pplbench.engine.measuring import Engine
+from pplbench.engine.options import GateOptions
+from pplbench.engine.trials import Trial
+from pplbench.gates.regression import Rules
+from pplbench.record.history import History
+from pplbench.report import diagnosis
+from pplbench.runner.execution import Progress, silent
+from pplbench.runner.interpreters import Interpreter
+
+# The caller's own rule. From a saved cell's `stats`, what it holds against the new result.
+StatsRule = Callable[[Mapping[str, object]], Sequence[Failure]]
+
+
+@dataclass(frozen=True)
+class Gate:
+    engine: Engine
+    options: GateOptions
+    cells: int = 1  # in the whole run, which shares one chance of a false alarm
+    history: History | None = None
+    hardware: str = ""  # of this machine, as the history names it
+
+    def judge(
+        self,
+        trial: Trial,
+        measured: Measured,
+        checkpoint: Checkpoint,
+        progress: Progress = silent,
+        stats_rule: StatsRule = lambda _stats: (),
+    ) -> Measured:
+        """The outcome with its comparison, and with the failures that follow from that."""
+        if measured.has_broken_draws:
+            return measured
+        saved = self.history.baseline(measured.result, trial.test) if self.history else None
+        figures = saved.figures if isinstance(saved, Stored) else None
+        failures = []
+        try:
+            comparison = self._compare(trial, measured, saved, checkpoint, progress)
+            if isinstance(comparison, NotCompared) and self.options.require_baseline:
+                failures.append(Failure(NO_BASELINE, f"nothing to compare with: {comparison.reason}"))
+        except BaselineError as error:
+            comparison = NotCompared("no baseline", str(error))
+            failures.append(Failure(NO_BASELINE, f"the baseline of --ppl-against could not be run: {error}"))
+        except CellError as error:
+            comparison = NotCompared("no baseline", "it could not be measured again")
+            failures.append(Failure("comparison", f"it failed when it was measured again: {error}"))
+        objections = stats_rule(figures.stats) if figures else ()
+        accepted = (comparison.regressed or bool(objections)) and self._accepts(trial)
+        if not accepted:
+            if isinstance(comparison, Comparison) and comparison.regressed and not self.options.warn_only:
+                failures.append(Failure("regression", diagnosis.failure(comparison)))
+            failures += objections
+        comparison = replace(comparison, stored=figures, accepted=accepted)
+        return replace(measured, comparison=comparison).with_failures(failures)
+
+    def _compare(
+        self,
+        trial: Trial,
+        measured: Measured,
+        saved: Stored | NotCompared | None,
+        checkpoint: Checkpoint,
+        progress: Progress,
+    ) -> Comparison | NotCompared:
+        ppl, installations = trial.cell.ppl, self.engine.installations
+        candidate = installations.find(ppl)
+        assert candidate is not None
+        rules = Rules(trial.tolerances, self.cells, self.options.launches)
+        comparer = Comparer(
+            installations, trial, measured.result, self.engine.execution(candidate, progress), rules
+        )
+        baseline: object
+        if spec := self.options.against.get(ppl):
+            plan = installations.plan(ppl, spec)
+            baseline, compare = plan, partial(comparer.against, spec, plan)
+            if isinstance(plan, Interpreter):
+                baseline = _contents_of(plan)
+        elif isinstance(saved, Stored):
+            baseline, compare = (
+                saved,
+                partial(comparer.against_stored, saved, self.hardware, self.options.rebuild),
+            )
+        else:
+            return saved or NotCompared("no baseline", f"--ppl-against does not name {ppl}")
+        with self.engine.one_thread():
+            return checkpoint.comparison(digest(baseline, rules, self.options.rebuild), compare)
+
+    def _accepts(self, trial: Trial) -> bool:
+        names = [trial.cell.name, *([trial.cell.owned_by(trial.test).name] if trial.test else [])]
+        return any(name == each or fnmatchcase(name, each) for name in names for each in self.options.accept)
+
+
+def _contents_of(baseline: Interpreter) -> object:
+    """What a baseline that was given by its path holds now."""
+    try:
+        return baseline.place, baseline.software
+    except CellError as error:
+        raise BaselineError(str(error)) from None

@@ -1,0 +1,130 @@
+"""The engine, which takes a trial to its outcome: fit, score and judge."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+from threadpoolctl import ThreadpoolController
+
+from pplbench.core.errors import CellError
+from pplbench.core.outcome import Measured, NotMeasured, Outcome
+from pplbench.engine import conformance, fitting, scoring
+from pplbench.engine.checkpoints import Checkpoint, Checkpoints
+from pplbench.engine.installations import Installations
+from pplbench.engine.options import EngineOptions
+from pplbench.engine.references import References
+from pplbench.engine.trials import Trial
+from pplbench.gates import quality
+from pplbench.problems.problem import Problem
+from pplbench.runner.execution import Execution, Progress, silent
+from pplbench.runner.interpreters import Interpreter
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
+
+class Engine:
+    """Serves one run, or one worker of it. It holds what that run's cells share."""
+
+    def __init__(
+        self,
+        installations: Installations,
+        options: EngineOptions,
+        run_folder: Path,
+        worker: int = 0,
+        checkpoints: Checkpoints | None = None,
+    ) -> None:
+        self.installations, self._options = installations, options
+        self._run_folder, self._worker, self._checkpoints = run_folder, worker, checkpoints
+        self._references = References(options.references, installations)
+        self._threads = ThreadpoolController()
+
+    def measure(self, trial: Trial, progress: Progress = silent) -> tuple[Outcome, Checkpoint]:
+        """The cell's outcome, and the checkpoint that holds its measuring."""
+        checkpoint = Checkpoint()
+        try:
+            interpreter = self._interpreter_for(trial)
+            if isinstance(interpreter, NotMeasured):
+                return interpreter, checkpoint
+            if self._checkpoints:
+                checkpoint = self._checkpoints.open(trial, interpreter)
+            with self.one_thread(), _explaining_a_full_disk():
+                return self._measure(trial, self.execution(interpreter, progress), checkpoint), checkpoint
+        except CellError as error:
+            return NotMeasured(trial.cell, "error", str(error)), checkpoint
+
+    def make_reference(self, problem: Problem, progress: Progress = silent) -> Path | None:
+        """Make the problem's reference, and return its file. None if this run has done that already."""
+        self._run_folder.mkdir(exist_ok=True)
+        try:
+            (self._run_folder / f"reference-{problem.hash}").touch(exist_ok=False)
+        except FileExistsError:
+            return None
+        with _explaining_a_full_disk():
+            return self._references.make(problem, partial(self.execution, progress=progress))
+
+    def execution(self, interpreter: Interpreter, progress: Progress) -> Execution:
+        options = self._options
+        return Execution(
+            interpreter,
+            self._run_folder,
+            options.timeout_s,
+            options.memory_mb,
+            options.keep_builds,
+            self._worker,
+            progress,
+        )
+
+    def one_thread(self) -> AbstractContextManager[object]:
+        """Limits our own NumPy. More threads would take the core on which another worker is being timed."""
+        limit: AbstractContextManager[object] = self._threads.limit(limits=1)
+        return limit
+
+    def _interpreter_for(self, trial: Trial) -> Interpreter | NotMeasured:
+        cell, options, catalogue = trial.cell, self._options, self.installations.catalogue
+        if reason := catalogue.why_unsupported(cell, trial.problem.discrete, trial.problem.programs):
+            return NotMeasured(cell, "unsupported", reason)
+        if trial.why_slow and not options.run_slow:
+            return NotMeasured(cell, "slow", trial.why_slow)
+        if (interpreter := self.installations.find(cell.ppl)) is None:
+            under_check = options.conformance and catalogue.is_added_ppl(cell.ppl)
+            required = cell.ppl in options.required_ppls or under_check
+            return NotMeasured(cell, "error" if required else "skipped", self.installations.summary(cell.ppl))
+        if reason := interpreter.lacks(cell.algorithm):
+            required = cell.algorithm in options.required_algorithms or options.conformance
+            return NotMeasured(cell, "error" if required else "skipped", reason)
+        return interpreter
+
+    def _measure(self, trial: Trial, execution: Execution, checkpoint: Checkpoint) -> Measured:
+        if self._options.conformance:
+            conformance.check_numpy_code(trial)
+            self._provide_reference(trial.problem, execution.progress)
+        reference = self._references.find(trial.problem)  # first, so that an unreadable one costs no fit
+        fit = checkpoint.fit(partial(fitting.checked_fit, trial, execution))
+        result = scoring.result_of(trial, self._options.tier, fit, reference)
+        failures = quality.judge(result, trial.thresholds)
+        if self._options.conformance:
+            failures += conformance.check_seeds(trial, execution, fit.chains[-1])
+        return Measured(result, tuple(failures), trial.thresholds, trial.expected_failure, checkpoint.resumed)
+
+    def _provide_reference(self, problem: Problem, progress: Progress) -> None:
+        """Make a missing one if two PPLs can. Other workers wait for it."""
+        with FileLock(self._run_folder / f"reference-{problem.hash}.lock"):
+            if self._references.find(problem) is None and len(self._references.samplers(problem)) == 2:
+                self._references.make(problem, partial(self.execution, progress=progress))
+
+
+@contextmanager
+def _explaining_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        raise CellError(
+            f"{error}; make room, or set TMPDIR and PPLBENCH_HOME to folders on another disk"
+        ) from None

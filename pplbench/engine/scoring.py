@@ -1,0 +1,47 @@
+"""From fits to scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pplbench.core.comparison import Measurement
+from pplbench.core.draws import pool
+from pplbench.core.fit import Fit
+from pplbench.core.reference import Reference
+from pplbench.core.result import Result
+from pplbench.engine.trials import Trial
+from pplbench.metrics import chains, scorer
+
+
+def result_of(trial: Trial, tier: str, fit: Fit, reference: Reference | None) -> Result:
+    problem, settings = trial.problem, trial.settings
+    with np.errstate(all="ignore"):
+        return Result(
+            cell=trial.cell,
+            tier=tier,
+            settings=settings,
+            split=problem.split,
+            discrete=problem.discrete,
+            program_hash=trial.task.program_hash,
+            fit=fit,
+            score=scorer.score(fit, problem.test_likelihood, settings.kind.is_approximation, reference),
+            reference=reference,
+            band=problem.band(pool(fit.draws)),
+        )
+
+
+def measurements_of(trial: Trial, fits: Sequence[Fit], reference: Reference | None) -> list[Measurement]:
+    """Score a comparison's launches, chain by chain."""
+    measurements, joint = [], None
+    with np.errstate(all="ignore"):
+        for before, fit in zip([None, *fits], fits, strict=False):
+            if not (before and _same_draws(before, fit)):  # two sides with one random stream are scored once
+                joint = chains.joint_likelihood(fit, trial.problem.test_likelihood)
+            measurements.append(chains.measure(fit, joint, trial.settings.kind.is_approximation, reference))
+    return measurements
+
+
+def _same_draws(one: Fit, other: Fit) -> bool:
+    return all(np.array_equal(values, other.draws[name]) for name, values in one.draws.items())

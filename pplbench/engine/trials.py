@@ -1,0 +1,71 @@
+"""A trial: a cell together with its problem, its settings and the limits that it is held to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import SimpleNamespace
+
+from pplbench.catalogue import Catalogue
+from pplbench.core.cell import Cell
+from pplbench.core.errors import require_known
+from pplbench.core.failure import ExpectedFailure
+from pplbench.core.limits import Thresholds, Tolerances
+from pplbench.core.parameter import Random, random_point
+from pplbench.core.settings import Settings
+from pplbench.core.split import Arrays
+from pplbench.core.workloads import WORKLOADS
+from pplbench.ppls.coordinates import Coordinates
+from pplbench.ppls.spec import Algorithm
+from pplbench.problems.problem import Problem
+from pplbench.runner.session import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    cell: Cell
+    problem: Problem
+    settings: Settings
+    added_algorithm: Algorithm | None = None
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    tolerances: Tolerances = field(default_factory=Tolerances)
+    expected_failure: ExpectedFailure | None = None
+    why_slow: str | None = None
+    test: str | None = None  # the id of the test that asks for it
+
+    @classmethod
+    def of(
+        cls, catalogue: Catalogue, problem: Problem, cell: Cell, tier: str, overrides: Mapping[str, object]
+    ) -> Trial:
+        """Check the cell's names and the user's settings. The limits are the default ones."""
+        require_known("PPL", cell.label, [*catalogue.labels(cell.model), *problem.programs])
+        require_known("workload", cell.workload, WORKLOADS)
+        ppl, like = catalogue.ppl(cell.ppl), catalogue.like(cell.algorithm)
+        added = ppl.added(cell.algorithm)
+        size = sum(math.prod(each.shape) for each in problem.parameters.values())
+        choices = ppl.own_settings(like, size) if ppl.own_settings else {}
+        return cls(
+            cell,
+            problem,
+            Settings.of(like, tier, overrides, added.settings if added else None, choices),
+            added,
+        )
+
+    @cached_property
+    def task(self) -> Task:
+        """What a child is asked to do for it."""
+        problem, radius = self.problem, self.settings.init_radius
+        program, coordinates = problem.programs[self.cell.label], None
+        if program.reparameterisation:
+            data = SimpleNamespace(**problem.program_data)
+            coordinates = Coordinates(program.reparameterisation, data, problem.parameters)
+
+        def start(seed: int) -> Arrays:
+            if coordinates:
+                return random_point(Random(seed), coordinates.parameters, radius)
+            return problem.start(Random(seed), radius)
+
+        sampler = self.added_algorithm.file if self.added_algorithm else None
+        return Task(program.file, problem.program_data, start, self.settings, sampler, coordinates)

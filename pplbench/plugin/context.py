@@ -1,0 +1,79 @@
+"""What one pytest process knows about its run, and the engine that follows from that."""
+
+from __future__ import annotations
+
+import uuid
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pytest
+
+from pplbench.core.errors import InputError
+from pplbench.plugin import bridge, endings, marks, saved_runs
+from pplbench.plugin.choices import RunChoices
+from pplbench.record.machines import Machine
+from pplbench.record.schema import Share
+
+if TYPE_CHECKING:
+    from pplbench.engine.gate import Gate
+    from pplbench.engine.measuring import Engine
+
+
+class Context:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config, self.choices = config, RunChoices.read(config)
+        self.catalogue, self.installations = self.choices.catalogue, self.choices.installations
+        marks.declare_ppl_markers(config)  # an entry point's PPLs were not known at the start
+        self._worker_input = getattr(config, "workerinput", {})
+        self.is_worker = bool(self._worker_input)
+        # Collection fills these in.
+        self.places: dict[str, int] = {}  # each selected cell's, by test id
+        self.namesakes: set[str] = set()  # the tests whose cell may have another's name
+        self.share: Share | None = None
+        self.cells_in_other_shards = 0
+        self._engine: Engine | None = None
+
+    @cached_property
+    def machine(self) -> Machine:
+        return Machine.of(bridge.machine_info(self.config))
+
+    @property
+    def missing(self) -> list[str]:
+        """A line for each PPL that the user named, but that is not installed."""
+        return list(filter(None, map(self.installations.why_missing, self.choices.engine.required_ppls)))
+
+    def check_baselines(self) -> None:
+        """Refuse a bad SPEC before any cell has run."""
+        for ppl, spec in self.choices.gate.against.items():
+            try:
+                self.installations.plan(ppl, spec)
+            except InputError as error:
+                raise pytest.UsageError(f"pplbench: --ppl-against {ppl}: {error}") from None
+
+    def engine(self, temporary: pytest.TempPathFactory) -> Engine:
+        if self._engine is None:
+            self._engine = self._new_engine(temporary)
+        return self._engine
+
+    def _new_engine(self, temporary: pytest.TempPathFactory) -> Engine:
+        from pplbench.engine.checkpoints import Checkpoints
+        from pplbench.engine.measuring import Engine
+
+        shared = temporary.getbasetemp().parent if self.is_worker else temporary.getbasetemp()
+        run_folder = shared / f"pplbench-{self._worker_input.get('testrunuid') or uuid.uuid4().hex}"
+        digits = "".join(filter(str.isdecimal, self._worker_input.get("workerid", "")))
+        checkpoints = None
+        if not self._worker_input.get(marks.REMOTE):  # nothing would clean them up on a remote machine
+            folder = endings.checkpoint_folder(self.config)
+            checkpoints = Checkpoints(folder, self.places, self.machine.hardware, self.choices.resume)
+        return Engine(self.installations, self.choices.engine, run_folder, int(digits or 0), checkpoints)
+
+    def gate(self, engine: Engine) -> Gate:
+        from pplbench.engine.gate import Gate
+
+        options, history = self.choices.gate, saved_runs.history(self.config)
+        if self.config.getoption("benchmark_compare_fail", None) and history and history.empty:
+            options = replace(options, require_baseline=True)  # pytest-benchmark's own rule
+        cells = max(len(self.places) + self.cells_in_other_shards, 1)
+        return Gate(engine, options, cells, history, self.machine.hardware)

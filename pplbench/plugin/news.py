@@ -1,0 +1,44 @@
+"""What a cell's test tells the recorder. It travels in the test's report, which xdist passes on."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import msgspec
+
+from pplbench.core.cell import Cell
+from pplbench.core.outcome import Status
+from pplbench.record.schema import Share
+
+# Under --ppl-make-references a test either made a reference, or is silent.
+Ending = Literal["measured", "reference", "silent"] | Status
+INTERRUPTED = "interrupted before it finished"
+
+
+class Leftovers(msgspec.Struct):
+    """What became of a measured cell's files."""
+
+    checkpoint: str | None = None  # its file's name
+    warning: str | None = None
+    draws: str | None = None  # their file, if its final name has to wait for the other tests
+    unwritten: str | None = None  # why the draws could not be written
+
+
+class News(msgspec.Struct, kw_only=True):
+    place: int  # among the run's cells
+    header: list[str] | None  # only a worker knows what it has installed
+    missing: list[str]
+    share: Share | None
+    cell: Cell | None
+    status: Ending = "error"
+    reason: str = INTERRUPTED
+    entry: bytes | None = None  # a measured cell's, in the record's form
+    rounds: str | None = None  # pytest-benchmark's, from a worker
+    leftovers: Leftovers = msgspec.field(default_factory=Leftovers)
+
+    def pack(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    @classmethod
+    def unpack(cls, text: str) -> News:
+        return msgspec.json.decode(text, type=cls)

@@ -1,0 +1,1 @@
+"""Problems, and the sources that they come from."""

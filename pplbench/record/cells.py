@@ -1,0 +1,183 @@
+"""A timed cell as it is read from a record. A reader names only the keys that it needs."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+from pplbench.core.cell import Cell
+from pplbench.core.comparison import Comparison, NotCompared
+from pplbench.core.errors import InputError
+from pplbench.core.failure import OF_COMPARISON, Failure
+from pplbench.core.metric_table import METRICS
+from pplbench.core.score import Band, Curve
+from pplbench.core.software import Package, Software
+from pplbench.record import comparisons
+from pplbench.record.machines import Machine
+from pplbench.record.schema import Json
+
+Number = float | None
+
+COLOUR = r"^#[0-9a-fA-F]{6}\Z"
+# In each chain. PyStan's own threads queue behind each other, and that hides the sleep of its polling.
+HIDDEN_SLEEP_S = {"pystan": 0.2}
+
+
+class TimedCell(Struct, kw_only=True):
+    """What a history of many runs needs."""
+
+    name: str = field(name="cell")
+    tier: str
+    fingerprint: str
+    outcome: str
+    failures: list[Failure]
+    expected_failure: str | None
+    standard_errors: dict[str, Number]
+    packed_software: Raw = field(name="software")
+    machine: Machine | None = None
+    # These are filled in after decoding.
+    test: str = field(default="", name="(test)")
+    metrics: dict[str, Number] = field(default={}, name="(metrics)")
+    software: Software = field(default={}, name="(software)")
+
+    @property
+    def key(self) -> Cell:
+        return Cell.parse(self.name)
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == "passed"
+
+    @property
+    def verdict(self) -> str:
+        return "passed" if self.passed else "expected failure" if self.expected_failure else "failed"
+
+    @property
+    def reason(self) -> str:
+        return "\n".join(filter(None, [self.expected_failure, *(each.message for each in self.failures)]))
+
+    @property
+    def hardware(self) -> str:
+        assert self.machine is not None
+        return self.machine.hardware
+
+    @property
+    def has_right_answer(self) -> bool:
+        """Whether it passed every check of its own result. It may still have regressed."""
+        return all(failure.check in OF_COMPARISON for failure in self.failures)
+
+
+class DataSource(Struct):
+    data_hash: str
+    source: str = "given"
+    seed: int | None = None
+    arguments: dict[str, Any] = {}
+    files: list[str] = []
+    columns: dict[str, list[str]] = {}
+    standardized: bool = False
+
+
+class ChainTimes(Struct):
+    wall_s: float
+    gradients: int
+    warmup_gradients: int | None
+    warmup_s: Number
+    cpu_s: Number = None
+    off_cpu_s: Number = None
+
+
+class MeanAndSd(Struct):
+    mean: Number
+    sd: Number
+
+
+class ReferenceSummary(Struct):
+    method: str
+    posterior: dict[str, MeanAndSd]
+    pll: Number = None
+
+
+class Legend(Struct):
+    """A cell's own name and colour in the report."""
+
+    name: str | None = None
+    color: Annotated[str, msgspec.Meta(pattern=COLOUR)] | None = None
+
+    @classmethod
+    def of(cls, name: object = None, color: object = None) -> Legend:
+        if not (color is None or (isinstance(color, str) and re.match(COLOUR, color))):
+            raise InputError(f"ppl_legend: color must be #RRGGBB, not {color!r}")
+        return cls(None if name is None else str(name), color)
+
+
+class DetailedCell(TimedCell, kw_only=True):
+    """What a report of one run needs."""
+
+    instance: DataSource
+    settings: dict[str, int | float | str]
+    versions: dict[str, str]
+    build: str
+    chains: list[ChainTimes]
+    custom: dict[str, Number]
+    written_comparison: Json | None = field(name="comparison")
+    pll_curve: Curve | None
+    posterior: dict[str, MeanAndSd]
+    reference: ReferenceSummary | None
+    band: Band | None
+    legend: Legend | None = None
+    resumed: bool = False
+    is_approximation: bool | None = field(default=None, name="approximation")
+    decoded_comparison: Any = field(default=None, name="(comparison)")
+
+    def __post_init__(self) -> None:
+        self.decoded_comparison = self.written_comparison and comparisons.decode(self.written_comparison)
+        if self.is_approximation is None:
+            # Release 0.1.0 wrote no such key. Its approximations were ADVI, which alone has this setting.
+            self.is_approximation = "iterations" in self.settings
+
+    @property
+    def comparison(self) -> Comparison | NotCompared | None:
+        decoded: Comparison | NotCompared | None = self.decoded_comparison
+        return decoded
+
+    @property
+    def contender(self) -> str:
+        return (self.legend and self.legend.name) or f"{self.key.label} {self.key.algorithm}"
+
+    @property
+    def unjudged(self) -> bool:
+        """An approximation has no diagnostic of its own, so only a reference could show a useless fit."""
+        return self.passed and bool(self.is_approximation) and self.reference is None
+
+    @property
+    def queued(self) -> bool:
+        """Whether other work on the core stretched the chains' times by more than the usual noise."""
+        wall_s = own_s = 0.0
+        for chain in self.chains:
+            if chain.cpu_s is not None and chain.off_cpu_s is not None:
+                wall_s += chain.wall_s
+                own_s += chain.cpu_s + chain.off_cpu_s + HIDDEN_SLEEP_S.get(self.key.ppl, 0)
+        return wall_s > 1.25 * own_s + 0.02
+
+
+Detail = TypeVar("Detail", bound=TimedCell)
+
+_METRICS = msgspec.json.Decoder(msgspec.defstruct("Metrics", [(name, Number, None) for name in METRICS]))
+
+
+def decode(entry: Raw | bytes, detail: type[Detail]) -> Detail:
+    cell = msgspec.json.decode(entry, type=detail)
+    cell.metrics = msgspec.structs.asdict(_METRICS.decode(entry))
+    # A view into the file's bytes would keep them all in memory.
+    cell.software, cell.packed_software = _software(bytes(cell.packed_software)), Raw()
+    return cell
+
+
+@lru_cache(maxsize=64)
+def _software(packed: bytes) -> Software:
+    """Cached, since most cells of a history have the same."""
+    return msgspec.json.decode(packed, type=dict[str, Package])

@@ -1,0 +1,59 @@
+"""A comparison, to and from its form in the record."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict
+
+import msgspec
+
+from pplbench.core.comparison import Change, Comparison, Direction, NotCompared
+from pplbench.core.metric_table import COMPARED, FORMER_NAMES
+from pplbench.record.schema import Json
+
+KEYS = {
+    name: former for former, name in FORMER_NAMES.items()
+}  # of the metrics that the format names otherwise
+
+
+class _WrittenChange(msgspec.Struct):
+    """A value that is not finite is written as null."""
+
+    verdict: Direction
+    interval: tuple[float | None, float | None]
+    tolerance: float
+    ratio: float | None = None
+    difference: float | None = None
+
+    def change(self) -> Change:
+        value, (low, high) = self.difference if self.ratio is None else self.ratio, self.interval
+        return Change(
+            self.verdict,
+            math.inf if value is None else value,
+            -math.inf if low is None else low,
+            math.inf if high is None else high,
+            self.tolerance,
+        )
+
+
+def encode(comparison: Comparison | NotCompared) -> Json:
+    fields: Json = {"verdict": comparison.verdict, "method": None, **asdict(comparison)}
+    if isinstance(comparison, Comparison):
+        fields["changes"] = {
+            KEYS.get(name, name): {
+                "verdict": change.verdict,
+                "ratio" if COMPARED[name].ratio else "difference": change.value,
+                "interval": [change.low, change.high],
+                "tolerance": change.tolerance,
+            }
+            for name, change in comparison.changes.items()
+        }
+    return fields
+
+
+def decode(fields: Json) -> Comparison | NotCompared:
+    if fields.get("method") is None:
+        return msgspec.convert(fields, NotCompared)
+    written = msgspec.convert(fields.get("changes"), dict[str, _WrittenChange])
+    changes = {FORMER_NAMES.get(key, key): each.change() for key, each in written.items()}
+    return msgspec.convert({**fields, "changes": changes}, Comparison)

@@ -1,0 +1,84 @@
+"""A measured cell's entry, which is its `extra_info` in pytest-benchmark's JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+import msgspec
+
+from pplbench.core.cell import Cell
+from pplbench.core.outcome import Measured
+from pplbench.core.reference import Reference
+from pplbench.core.version import VERSION
+from pplbench.record import comparisons, schema
+from pplbench.record.cells import Legend
+from pplbench.record.machines import Machine
+from pplbench.record.schema import Json
+from pplbench.record.strict import strict
+
+
+def of_outcome(outcome: Measured, machine: Machine, legend: Legend | None) -> Json:
+    result = outcome.result
+    fit, split, score = result.fit, result.split, result.score
+    entry = {
+        "schema": schema.SCHEMA,
+        **schema.identity(result.cell),
+        "approximation": result.settings.kind.is_approximation,
+        "tier": result.tier,
+        "fingerprint": result.fingerprint,
+        "instance": {**split.origin, "data_hash": split.data_hash, "truth": split.truth},
+        "settings": result.settings.used(),
+        "versions": {**fit.versions, "pplbench": VERSION},
+        "software": {name: asdict(package) for name, package in fit.software.items()},
+        "environment": fit.environment,
+        "machine": asdict(machine),
+        "core": fit.core,
+        "build": fit.build,
+        "thresholds": asdict(outcome.thresholds),
+        **result.metrics,
+        "standard_errors": {name: se for name, (_, se) in score.estimates.items() if se is not None},
+        "compile_cpu_s": fit.compile_cpu_s,
+        "yardstick_s": fit.yardstick_s,
+        "expected_failure": outcome.expected_failure,
+        "comparison": outcome.comparison and comparisons.encode(outcome.comparison),
+        "custom": outcome.custom_metrics,
+        "chains": [
+            {**asdict(figures), "warmup_gradients": chain.warmup_gradients, "warmup_s": chain.warmup_s}
+            for chain, figures in zip(fit.chains, score.measurement.chains, strict=True)
+        ],
+        "pll_curve": score.pll_curve,
+        "posterior": score.posterior,
+        "reference": result.reference and _summary(result.reference),
+        "band": result.band,
+        "resumed": outcome.resumed,
+        "legend": legend and msgspec.structs.asdict(legend),
+        "outcome": "passed" if outcome.passed else "failed",
+        "failures": [asdict(failure) for failure in outcome.failures],
+    }
+    return dict(strict(entry))
+
+
+def _summary(reference: Reference) -> Json:
+    return {
+        "method": reference.method,
+        "posterior": {
+            name: {"mean": each["mean"], "sd": each["sd"]} for name, each in reference.posterior.items()
+        },
+        **{name: estimator.value for name, estimator in reference.predictive.items()},
+    }
+
+
+def is_entry(extra_info: Json) -> bool:
+    """A record may hold other benchmarks too."""
+    return extra_info.get("schema") == schema.SCHEMA and "cell" in extra_info
+
+
+def complete(record: Json, section: Json, cells: Mapping[str, Cell]) -> None:
+    """Add the section to pytest-benchmark's record, and give each test's cell its name in the whole run."""
+    record[schema.SECTION] = section
+    for benchmark in record["benchmarks"]:
+        if is_entry(entry := benchmark["extra_info"]):
+            cell = cells.get(benchmark["fullname"])
+            benchmark["extra_info"] = {**entry, "cell": cell.name} if cell else entry
+            benchmark["params"] = strict(benchmark["params"])

@@ -1,0 +1,27 @@
+"""Where and how a cell runs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pplbench.runner.interpreters import Interpreter
+
+Progress = Callable[[str], None]  # is told, again and again, which stage a cell is in
+
+
+def silent(_stage: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Execution:
+    interpreter: Interpreter  # with its environment variables
+    run_folder: Path  # for the builds that a run's cells and workers share; it is gone after the run
+    timeout_s: float = math.inf
+    memory_mb: float | None = None
+    keep_builds: bool = False  # whether builds are shared with other runs too
+    worker: int = 0  # decides which core is tried first
+    progress: Progress = silent

@@ -1,0 +1,71 @@
+"""The launch sequence: build, start a fresh child, compile, check the program, and run the chains.
+
+A launch has one side, or two for a comparison. Both sides finish each step before the next begins.
+"""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from pplbench.core.fit import Fit
+from pplbench.runner.execution import Execution
+from pplbench.runner.locks import own_core
+from pplbench.runner.process import Allowance, Child
+from pplbench.runner.session import Session, Task, build_for
+from pplbench.runner.sides import InTurn, Sides
+
+
+def fit(
+    task: Task,
+    executions: Sequence[Execution],
+    seeds: Sequence[int],
+    check: Callable[[Session], None] | None = None,
+    sides: Sides | None = None,
+) -> list[Fit]:
+    """A fit for each execution, of which the candidate's comes last."""
+    sides = sides or InTurn(len(executions), executions[-1].progress)
+    with started(task, executions, sides) as sessions:
+        sides.each(lambda side: sessions[side].compile())
+        if check:  # after compiling, since it would warm the PPL's caches
+            sides.each(lambda side: check(sessions[side]))
+        return sides.sample(sessions, seeds)
+
+
+@contextmanager
+def started(
+    task: Task, executions: Sequence[Execution], sides: Sides | None = None
+) -> Iterator[list[Session]]:
+    """Fresh children that have imported their PPLs, all on one core that no other cell is using."""
+    candidate = executions[-1]
+    sides = sides or InTurn(len(executions), candidate.progress)
+    # Two sides have one core between them, so each may take twice as long.
+    executions = [
+        replace(each, timeout_s=len(executions) * each.timeout_s, progress=sides.report)
+        for each in executions
+    ]
+    sides.each(lambda side: executions[side].interpreter.versions)  # refuses what is not a usable interpreter
+    with ExitStack() as stack:
+        core = stack.enter_context(
+            own_core(candidate.worker, lambda: candidate.progress("waiting for a free core"))
+        )
+        sides.core = core
+        builds = sides.each(lambda side: build_for(task, executions[side], core))
+        children = []
+        for execution, build in zip(executions, builds, strict=True):
+            # The time-out counts this cell's own build, but not a wait for another's.
+            spent_s = (build.seconds or 0) if build and build.state == "cold" else 0
+            allowance = Allowance(execution.timeout_s, execution.memory_mb, time.monotonic() - spent_s)
+            children.append(stack.enter_context(Child(execution.interpreter, allowance, core, sides.report)))
+        yield sides.each(lambda side: Session(children[side], task, builds[side]))
+
+
+@contextmanager
+def without_builds(executions: Sequence[Execution]) -> Iterator[list[Execution]]:
+    """The same executions, but each makes its build anew."""
+    with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
+        yield [replace(each, run_folder=Path(folder), keep_builds=False) for each in executions]

@@ -1,0 +1,12 @@
+"""A short way to a trial, for tests that drive a child by hand."""
+
+from pplbench.catalogue import Catalogue
+from pplbench.core.cell import Cell
+from pplbench.engine.trials import Trial
+from pplbench.problems.of_model import problem_of
+
+
+def trial_for(ppl, split, algorithm="nuts", **settings):
+    catalogue = Catalogue({ppl.name: ppl})
+    cell = Cell(split.model, ppl.name, algorithm)
+    return Trial.of(catalogue, problem_of(split, catalogue), cell, "quick", settings)
