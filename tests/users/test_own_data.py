@@ -11,6 +11,7 @@ import pplbench
 from pplbench.core.errors import InputError
 from pplbench.problems import own_data
 from pplbench.problems.own_data import Request
+from pplbench.registration import CATALOGUE
 from pplbench.tables import base, decimals
 from pplbench.tables.base import Layout
 
@@ -162,7 +163,7 @@ def test_a_test_file_is_matched_by_name(load, tmp_path):
         load(CLEAN, test=tmp_path / "test.csv", train_fraction=0.5)
 
 
-@pytest.mark.parametrize("name", pplbench.CATALOGUE.model_names)
+@pytest.mark.parametrize("name", CATALOGUE.model_names)
 def test_stans_json_gives_any_model_its_data(load, tmp_path, name):
     model = pplbench.get_model(name)
     split = model.instantiate(seed=1).split()
