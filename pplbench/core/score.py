@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 from pplbench.core.comparison import Measurement
 from pplbench.core.reference import Moments
+from pplbench.core.split import Array, Arrays
 
 
 class Estimate(NamedTuple):
@@ -34,12 +35,12 @@ class Curve(TypedDict):
 class Band(TypedDict):
     """A fitted function on the grid `x`, with its 95% band."""
 
-    x: list[float]
-    mean: list[float | None]
-    lower: list[float | None]
-    upper: list[float | None]
-    truth: list[float] | None
-    data: dict[str, list[float]]  # the training points' x and y
+    x: Array
+    mean: Array
+    lower: Array
+    upper: Array
+    truth: Array | None
+    data: Arrays  # the training points' x and y
 
 
 @dataclass(frozen=True)

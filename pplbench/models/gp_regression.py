@@ -139,12 +139,12 @@ class GPRegression(Model):
         lower, upper = np.quantile(values, [0.025, 0.975], axis=(0, 1))
         published = split.origin.get("source") == "published"
         return Band(
-            x=grid[:, 0].tolist(),
-            mean=np.mean(means, axis=0).tolist(),
-            lower=lower.tolist(),
-            upper=upper.tolist(),
-            truth=_published_function(grid[:, 0]).tolist() if published else None,
-            data={"x": x[:, 0].tolist(), "y": y.tolist()},
+            x=grid[:, 0],
+            mean=np.mean(means, axis=0),
+            lower=lower,
+            upper=upper,
+            truth=_published_function(grid[:, 0]) if published else None,
+            data={"x": x[:, 0], "y": y},
         )
 
 

@@ -14,7 +14,7 @@ from pplbench.core.comparison import Comparison, NotCompared
 from pplbench.core.errors import InputError
 from pplbench.core.failure import OF_COMPARISON, Failure
 from pplbench.core.metric_table import METRICS
-from pplbench.core.score import Band, Curve
+from pplbench.core.score import Curve
 from pplbench.core.software import Package, Software
 from pplbench.record import comparisons
 from pplbench.record.machines import Machine
@@ -101,6 +101,15 @@ class ReferenceSummary(Struct):
     pll: Number = None
 
 
+class BandPoints(Struct):
+    x: list[float]
+    mean: list[Number]
+    lower: list[Number]
+    upper: list[Number]
+    data: dict[str, list[float]]
+    truth: list[float] | None = None
+
+
 class Legend(Struct):
     """A cell's own name and colour in the report."""
 
@@ -127,7 +136,7 @@ class DetailedCell(TimedCell, kw_only=True):
     pll_curve: Curve | None
     posterior: dict[str, MeanAndSd]
     reference: ReferenceSummary | None
-    band: Band | None
+    band: BandPoints | None
     legend: Legend | None = None
     resumed: bool = False
     is_approximation: bool | None = field(default=None, name="approximation")

@@ -72,10 +72,10 @@ def _function(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
     rows = [
         {
             **parts.series(cell),
-            "x": band["x"],
-            "y": band["mean"],
-            "low": band["lower"],
-            "high": band["upper"],
+            "x": band.x,
+            "y": band.mean,
+            "low": band.lower,
+            "high": band.upper,
         }
         for cell, band in bands
     ]
@@ -92,12 +92,10 @@ def _function(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
             "encoding": {"x": x, "y": {**y, "field": "low"}, "y2": {"field": "high"}, "color": colour},
         },
         {"mark": "line", "encoding": {"x": x, "y": y, "color": colour}},
-        given(band["data"]["x"], band["data"]["y"], {"type": "circle", "color": "#333333", "size": 28}),
+        given(band.data["x"], band.data["y"], {"type": "circle", "color": "#333333", "size": 28}),
     ]
-    if band["truth"]:
-        layers.append(
-            given(band["x"], band["truth"], {"type": "line", "color": parts.GREY, "strokeDash": [5, 3]})
-        )
+    if band.truth:
+        layers.append(given(band.x, band.truth, {"type": "line", "color": parts.GREY, "strokeDash": [5, 3]}))
     spec = parts.chart(
         rows,
         layers,
@@ -106,6 +104,6 @@ def _function(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
         title={"text": {"expr": "shown"}},
     )
     caption = "Its mean and 95% band, with the training data."
-    if band["truth"]:
+    if band.truth:
         caption += " The true function is dashed."
     yield Figure("function", "The function's posterior", caption, spec)
