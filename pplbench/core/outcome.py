@@ -17,7 +17,7 @@ Status = Literal["error", "unsupported", "slow", "skipped"]
 
 @dataclass(frozen=True)
 class Measured:
-    result: Result = field(repr=False)
+    result: Result
     failures: tuple[Failure, ...]
     thresholds: Thresholds = field(repr=False)  # those that it was held to
     declared_failure: ExpectedFailure | None = field(default=None, repr=False)

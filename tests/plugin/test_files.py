@@ -116,7 +116,7 @@ def test_a_damaged_record_is_named_by_all_that_read_it(project, kind, monkeypatc
     path = project.folder / ".benchmarks/0001_base.json"
     path.parent.mkdir()
     path.write_bytes(content)
-    workers = ["-n1"] * (kind == "truncated")
+    workers = ["-n1"] if kind == "truncated" else []
     run = project.run("benchmarks", *COMPARE_FAKES, "-Werror", *workers)
     assert (run.code, run.record) == (pytest.ExitCode.USAGE_ERROR, None)
     assert message in run.output

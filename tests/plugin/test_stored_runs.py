@@ -90,7 +90,7 @@ def test_nothing_to_compare_with_is_loud_or_fails_and_is_still_saved(bench):
     loud = bench(COMPARE)
     assert (loud.code, "NOTHING WAS COMPARED" in loud.output) == (0, True)
     for option in ("--benchmark-compare-fail=mean:5%", "--ppl-require-baseline"):
-        run = bench(COMPARE, option, *(["--benchmark-autosave"] * option.startswith("--ppl")))
+        run = bench(COMPARE, option, *(["--benchmark-autosave"] if option.startswith("--ppl") else []))
         assert (run.code, "nothing to compare with" in run.case("toy")[1]) == (1, True)
         assert "Traceback" not in run.output
     assert bench(COMPARE, "--ppl-require-baseline").code == 0
