@@ -2,7 +2,6 @@
 
 import os
 import signal
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -107,14 +106,9 @@ def test_a_baseline_that_meets_no_cell_fails_the_run(bench):
 def test_ctrl_c_ends_both_sides_and_keeps_the_timing(project, toy, toy_options):
     toy.commit(CPU_S=0.3)
     process = project.start("benchmarks", "--ppl-algorithm=nuts", AGAINST, **toy_options)
-    sides = []
-
-    def both_are_running():
-        sides[:] = psutil.Process(process.pid).children()
-        with suppress(psutil.NoSuchProcess):  # git comes and goes
-            return sum(child.name().startswith("python") for child in sides) == 2
-
-    wait_until(both_are_running, 120)
+    wait_until(lambda: len(project.notes("launches")) == 3, 120)  # the candidate alone, and then both
+    sides = psutil.Process(process.pid).children()
+    assert len(sides) >= 2
     os.kill(process.pid, signal.SIGINT)
     run = project.finish(process)
     assert (run.code, run.cell("toy")["outcome"]) == (2, "failed")

@@ -17,7 +17,7 @@ def test_markdown_puts_regressions_first(command, record):
     assert text.splitlines()[2:5] == [
         "**Regressed**",
         "",
-        "- `gp_regression.n40/healthy/nuts`: time per gradient 1.5× (1.4× to 1.6×)",
+        "- `gp_regression.n40/healthy/nuts`: CPU time per gradient 1.5× (1.4× to 1.6×)",
     ]
     for part in (
         f"`{WRONG}`: `rhat_max is",

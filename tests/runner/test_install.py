@@ -20,7 +20,8 @@ pytestmark = pytest.mark.downloads
 
 INSTALL = """
 from pathlib import Path
-from pplbench import cli, ppls
+from pplbench import cli
+from pplbench.registration import CATALOGUE
 from pplbench.runner import managed
 from tests import faulty
 CATALOGUE.ppls["absent"] = faulty.spec("absent", managed.home())
