@@ -65,8 +65,9 @@ def results(cell: Cell, tier: str, seeds: range, spoil: bool) -> Iterator[tuple[
     ):
         session.compile()
         for seed in seeds:
-            chains = [session.chain(each) for each in replace(trial.settings, seed=seed).chain_seeds()]
-            fit = session.finish(chains, yardstick_s=None)
+            for each in replace(trial.settings, seed=seed).chain_seeds():
+                session.run(each, "a chain")
+            fit = session.finish(yardstick_s=None)
             yield seed, "healthy", result_of(trial, tier, fit, reference)
             for name, spoiler in SPOILERS.items() if spoil else ():
                 yield seed, name, result_of(trial, tier, spoilt(fit, spoiler), reference)

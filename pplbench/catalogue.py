@@ -15,6 +15,7 @@ from pplbench.core.case import Case
 from pplbench.core.cell import Cell, model_of
 from pplbench.core.errors import InputError, require_known
 from pplbench.core.settings import Settings
+from pplbench.core.workloads import CALL, CHAIN
 from pplbench.ppls.spec import PPL, Algorithm, Program
 
 if TYPE_CHECKING:
@@ -72,6 +73,10 @@ class Catalogue:
             return f"{cell.algorithm} does not suit the {kind} parameters of {cell.model}"
         if cell.algorithm not in ppl.offered:
             return ppl.why_not_offered(cell.algorithm)
+        if cell.activity in ppl.why_not and cell.workload != CHAIN.name:
+            return ppl.why_not[cell.activity]
+        if cell.workload == CALL.name and ppl.call_file(cell.algorithm) is None:
+            return f"{ppl.name}'s {cell.algorithm} has no file for the call workload"
         return None if cell.label in programs else f"{ppl.name} has no program for {cell.model}"
 
     def why_model_unsupported(self, cell: Cell) -> str | None:
@@ -140,8 +145,8 @@ class Catalogue:
         for algorithm in ppl.algorithms:
             require_known("stock algorithm", algorithm, STOCK_ALGORITHMS)
         _require_file(ppl.name, ppl.adapter)
-        if ppl.project:
-            _require_file(ppl.name, ppl.project)
+        for file in filter(None, (ppl.project, ppl.call)):
+            _require_file(ppl.name, file)
 
     def _check_algorithm(self, algorithm: Algorithm, ppl: PPL) -> None:
         name = algorithm.name
@@ -155,6 +160,8 @@ class Catalogue:
             _require_new("setting", setting, vars(Settings(like)))
             checks.finite_number(setting, default)
         _require_file(name, algorithm.file)
+        if algorithm.call:
+            _require_file(name, algorithm.call)
 
     def _check_program(self, program: Program, ppl: PPL) -> None:
         model = self.model(program.model).name

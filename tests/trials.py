@@ -6,7 +6,7 @@ from pplbench.engine.trials import Trial
 from pplbench.problems.of_model import problem_of
 
 
-def trial_for(ppl, split, algorithm="nuts", **settings):
+def trial_for(ppl, split, algorithm="nuts", workload="chain", **settings):
     catalogue = Catalogue({ppl.name: ppl})
-    cell = Cell(split.model, ppl.name, algorithm)
+    cell = Cell(split.model, ppl.name, algorithm, workload=workload)
     return Trial.of(catalogue, problem_of(split, catalogue), cell, "quick", settings)

@@ -34,7 +34,7 @@ class Case:
     """
 
     make: Callable[[Any], Any]  # from the model to its instance
-    quick: Sequence[str] = ()  # the algorithms of each tier
+    quick: Sequence[str] = ()  # each tier's algorithms, as ALGORITHM or ALGORITHM@WORKLOAD
     full: Sequence[str] = ()
     settings: Mapping[str, Mapping[str, float | str]] = field(default_factory=dict)
     slow: Mapping[str, str] = field(default_factory=dict)
@@ -43,7 +43,11 @@ class Case:
 
     def declarations(self, cell: Cell, like: str) -> Declarations:
         """An added algorithm also matches the keys of `like`, its stock one. An added program, its PPL's."""
-        names = [f"{ppl}/{each}" for ppl in (cell.label, cell.ppl) for each in (cell.algorithm, like)]
+        names = [
+            f"{ppl}/{each}"
+            for ppl in (cell.label, cell.ppl)
+            for each in (cell.algorithm, like, cell.activity)
+        ]
 
         def matching(declared: Mapping[str, T]) -> list[T]:
             return [value for key, value in declared.items() if any(fnmatchcase(n, key) for n in names)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -28,6 +28,12 @@ def model_of(problem: str) -> str:
 def label_of(ppl: str, program: str | None) -> str:
     """A program's label: PPL for the stock program, and PPL.PROGRAM for another."""
     return f"{ppl}.{program}" if program else ppl
+
+
+def algorithms_under(workload: str, activities: Iterable[str]) -> list[str]:
+    """Of entries ALGORITHM and ALGORITHM@WORKLOAD, the algorithms that have this workload."""
+    parts = (each.partition("@") for each in activities)
+    return [algorithm for algorithm, _, own in parts if (own or CHAIN.name) == workload]
 
 
 def ppl_of(label: str) -> str:
@@ -72,8 +78,12 @@ class Cell:
     @property
     def method(self) -> str:
         """The rest of the name."""
-        workload = "" if self.workload == CHAIN.name else f"@{self.workload}"
-        return f"{self.label}/{self.algorithm}{workload}"
+        return f"{self.label}/{self.activity}"
+
+    @property
+    def activity(self) -> str:
+        """The name's last part: ALGORITHM, or ALGORITHM@WORKLOAD for a workload other than `chain`."""
+        return self.algorithm if self.workload == CHAIN.name else f"{self.algorithm}@{self.workload}"
 
     @property
     def model(self) -> str:

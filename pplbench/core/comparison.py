@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from pplbench.core.software import Software
@@ -14,16 +16,39 @@ Direction = Literal["regressed", "improved", "unchanged", "inconclusive"]
 
 @dataclass(frozen=True)
 class ChainFigures:
-    """One chain, scored alone."""
+    """One chain, scored alone. Under the `call` workload it has no times or counts of its own."""
+
+    seed: int
+    wall_s: float | None
+    cpu_s: float | None
+    off_cpu_s: float | None
+    gradients: int | None
+    ess_bulk_min: float | None
+    pll: float | None
+    accuracy_sds: float | None
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of a PPL's entry point."""
 
     seed: int
     wall_s: float
     cpu_s: float | None
     off_cpu_s: float | None
-    gradients: int
-    ess_bulk_min: float | None
-    pll: float | None
-    accuracy_sds: float | None
+    compilations: int | None  # None where the PPL cannot tell
+    rss_mb: float  # afterwards, with the garbage collected
+
+
+def compilations_per_call(calls: Sequence[Call]) -> int | None:
+    """The median of the repeated calls."""
+    counts = [call.compilations for call in calls[1:] if call.compilations is not None]
+    return statistics.median_high(counts) if counts else None
+
+
+def rss_growth_mb_per_call(calls: Sequence[Call]) -> float:
+    """The median of the repeated calls."""
+    return statistics.median(after.rss_mb - before.rss_mb for before, after in pairwise(calls))
 
 
 @dataclass(frozen=True)
@@ -34,6 +59,7 @@ class Measurement:
     compile_cpu_s: float | None
     peak_rss_mb: float
     yardstick_s: float | None
+    calls: Sequence[Call] = ()  # under the `call` workload; the first is the cold one
 
 
 @dataclass(frozen=True)
@@ -68,7 +94,7 @@ class Change:
 
 def speed_metric(changes: Mapping[str, Change]) -> str:
     """The metric that stands for a cell's speed. A sampler without gradients has only its run time."""
-    return "cpu_s_per_gradient" if "cpu_s_per_gradient" in changes else "run_s"
+    return next((name for name in ("cpu_s_per_gradient", "repeat_call_s") if name in changes), "run_s")
 
 
 @dataclass(frozen=True)

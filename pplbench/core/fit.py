@@ -9,16 +9,19 @@ from typing import Literal
 
 import numpy as np
 
+from pplbench.core.comparison import Call
 from pplbench.core.software import Software
 from pplbench.core.split import Array, Arrays
 
 
 @dataclass(frozen=True, eq=False)
 class Chain:
+    """Under the `call` workload a chain has no times or counts of its own."""
+
     seed: int
-    wall_s: float
+    wall_s: float | None
     cpu_s: float | None
-    gradients: int  # warm-up included
+    gradients: int | None  # warm-up included
     warmup_gradients: int | None
     warmup_s: float | None
     diverging: Array | None = field(repr=False)  # one flag a kept draw
@@ -41,6 +44,12 @@ class Fit:
     compile_cpu_s: float | None = None
     yardstick_s: float | None = None
     software: Software = field(default_factory=dict, repr=False)
+    calls: tuple[Call, ...] = ()  # under the `call` workload; the first is the cold one
+
+    @property
+    def round_seconds(self) -> list[float]:
+        """The times of what was repeated: the chains, or the calls after the first."""
+        return [call.wall_s for call in self.calls[1:]] or [chain.wall_s or 0.0 for chain in self.chains]
 
     @cached_property
     def draws(self) -> dict[str, Array]:

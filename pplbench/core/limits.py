@@ -68,6 +68,10 @@ class Tolerances(Limits):
     peak_rss_mb: float | None = 0.15
     pll: float | None = 0.5  # nats
     accuracy_sds: float | None = 0.1
+    first_call_s: float | None = 0.15
+    repeat_call_s: float | None = 0.1
+    compilations_per_call: float | None = 0
+    rss_growth_mb_per_call: float | None = 3.0  # MB
     machine_noise: float | None = 0.5  # what the machine alone may add to a stored time
 
 

@@ -36,6 +36,10 @@ METRICS = {
     "divergence_rate": Metric("divergence rate", "", "lower", ".4f", ratio=False),
     "ess_per_s": Metric("ESS/s", "1/s", "higher", ".1f"),
     "ess_per_gradient": Metric("ESS per gradient", "", "higher", ".3g"),
+    "first_call_s": Metric("first call", "s", "lower", ".2f"),
+    "repeat_call_s": Metric("repeated call", "s", "lower", ".3f"),
+    "compilations_per_call": Metric("compilations a call", "", "lower", ".0f", ratio=False),
+    "rss_growth_mb_per_call": Metric("memory growth a call", "MB", "lower", ".1f", ratio=False),
 }
 
 # What a comparison judges, the factors of run time first.
@@ -48,6 +52,11 @@ COMPARED = {
     "peak_rss_mb": METRICS["peak_rss_mb"],
     "pll": METRICS["pll"],
     "accuracy_sds": replace(METRICS["accuracy_sds"], label="accuracy"),
+    "first_call_s": METRICS["first_call_s"],
+    "repeat_call_s": METRICS["repeat_call_s"],
+    "compilations_per_call": replace(METRICS["compilations_per_call"], unit="compilations"),
+    "rss_growth_mb_per_call": METRICS["rss_growth_mb_per_call"],
 }
+MOST_COMPARED_A_CELL = 8  # each workload has its own costs, so no cell has them all
 # Tolerances still accept the former name, and a record's comparisons are still written with it.
 FORMER_NAMES = {"s_per_gradient": "cpu_s_per_gradient"}

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 class Workload:
     name: str
     times: str  # in words, for users
+    costs: tuple[str, ...]  # the metrics that a table shows for it, ahead of those of quality
 
 
-CHAIN = Workload("chain", "the sampler alone, compiled beforehand")
-WORKLOADS = {each.name: each for each in (CHAIN,)}
+CHAIN = Workload("chain", "the sampler alone, compiled beforehand", ("compile_s", "run_s", "ess_per_s"))
+CALL = Workload(
+    "call",
+    "the PPL's own entry point, as a user calls it",
+    ("first_call_s", "repeat_call_s", "compilations_per_call", "rss_growth_mb_per_call"),
+)
+WORKLOADS = {each.name: each for each in (CHAIN, CALL)}

@@ -83,7 +83,7 @@ class Checkpoints:
         self._opened: set[str] = set()
 
     def open(self, trial: Trial, interpreter: Interpreter) -> Checkpoint:
-        sources = (interpreter.ppl.adapter, trial.task.program, trial.task.sampler)
+        sources = (interpreter.ppl.adapter, trial.task.program, trial.task.sampler, trial.task.call)
         what = (trial.test, trial.cell, trial.problem.hash, trial.settings)
         how = (VERSION, [path.read_bytes() for path in sources if path], interpreter.software, self._hardware)
         terms = files.digest(what, how)

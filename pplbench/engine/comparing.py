@@ -9,8 +9,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pplbench.core import software
-from pplbench.core.comparison import Comparison, Measurement, Method, Stored
+from pplbench.core.comparison import Call, Comparison, Measurement, Method, Stored
 from pplbench.core.errors import BaselineError, CellError, InstallError
+from pplbench.core.fit import Chain
 from pplbench.core.result import Result
 from pplbench.core.software import Software
 from pplbench.engine import fitting, scoring
@@ -93,7 +94,7 @@ class Comparer:
         check = None if done else partial(fitting.require_equivalence, self.trial.problem)
         with _building([baseline, self.candidate], time_build) as executions:
             fits = launches.fit(
-                self.trial.task, executions, self._seeds(done, self._chains_a_pair), check, sides
+                self.trial.task, executions, self.trial.seeds(done, self._rounds_a_pair), check, sides
             )
         if self.candidate.interpreter.ppl.needs_build and not time_build:
             # A build's time counts only if the other side was building beside it.
@@ -105,26 +106,26 @@ class Comparer:
         again = replace(self.candidate, progress=lambda stage: self.candidate.progress(f"again, {stage}"))
         with _building([again], time_build) as [execution]:
             # With the equivalence check, since the stored peak memory includes that.
-            fit = fitting.checked_fit(self.trial, execution, self._seeds(done, self.trial.settings.chains))
+            fit = fitting.checked_fit(self.trial, execution, done)
         if fit.build != "cold":  # another cell's build is the same figure again, and no new measurement
             fit = replace(fit, compile_cpu_s=None)
         [measurement] = scoring.measurements_of(self.trial, [fit], self.result.reference)
         return measurement
 
     @property
-    def _chains_a_pair(self) -> int:
+    def _rounds_a_pair(self) -> int:
+        if calls := self.result.fit.calls:
+            return len(calls)
         chains = self.result.fit.chains
-        typical_s = sum(chain.cpu_s or chain.wall_s for chain in chains) / len(chains)
+        typical_s = sum(chain.cpu_s or chain.wall_s or 0 for chain in chains) / len(chains)
         return min(math.ceil(CPU_S_A_LAUNCH / typical_s), MOST_CHAINS_A_LAUNCH)
-
-    def _seeds(self, launches_done: int, chains: int) -> list[int]:
-        return self.trial.settings.chain_seeds(range(launches_done * chains, (launches_done + 1) * chains))
 
     def _why_alternate(self) -> tuple[str, ...]:
         took_turns = "so the two sides took turns, which is far less precise"
         if self.result.fit.core is None:
             return (f"cores cannot be pinned here, {took_turns}",)
-        if any(chain.off_cpu_s is None for chain in self.result.fit.chains):
+        rounds: Sequence[Call | Chain] = self.result.fit.calls or self.result.fit.chains
+        if any(each.off_cpu_s is None for each in rounds):
             return (f"waiting cannot be told from sharing a core here, {took_turns}",)
         return ()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pplbench.core.errors import CellError
 from pplbench.core.failure import Failure
-from pplbench.core.fit import Chain
+from pplbench.core.fit import Fit
 from pplbench.core.parameter import Random, random_point
 from pplbench.engine.fitting import PROBE_POINTS, PROBE_RADIUS
 from pplbench.engine.trials import Trial
@@ -27,8 +27,11 @@ def check_numpy_code(trial: Trial) -> None:
         )
 
 
-def check_seeds(trial: Trial, execution: Execution, last: Chain) -> Iterator[Failure]:
+def check_seeds(trial: Trial, execution: Execution, first: Fit) -> Iterator[Failure]:
     """A fresh child must give the last chain from its seed, and another chain from another seed."""
+    if first.calls:  # every repeated call is already held to new draws
+        return
+    last = first.chains[-1]
     # Both start from one place, or different starts would hide a seed that is ignored.
     [fit] = launches.fit(trial.task.always_from(last.seed), [execution], [last.seed, last.seed ^ 1])
     same, other = (chain.draws for chain in fit.chains)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
 
 from pplbench.core.errors import CellError
@@ -20,10 +19,10 @@ PROBE_POINTS = 3
 PROBE_RADIUS = 1.0
 
 
-def checked_fit(trial: Trial, execution: Execution, seeds: Sequence[int] | None = None) -> Fit:
-    """By default, of the trial's own chains."""
+def checked_fit(trial: Trial, execution: Execution, launch: int = 0) -> Fit:
+    """`launch` counts the fits of this trial so far, since each needs new seeds."""
     check = partial(require_equivalence, trial.problem)
-    [fit] = launches.fit(trial.task, [execution], seeds or trial.settings.chain_seeds(), check)
+    [fit] = launches.fit(trial.task, [execution], trial.seeds(launch), check)
     for name, parameter in trial.problem.parameters.items():
         if parameter.support != "real" and (fit.draws[name] < 0).any():
             raise CellError(

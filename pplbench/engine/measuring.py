@@ -94,8 +94,12 @@ class Engine:
             under_check = options.conformance and catalogue.is_added_ppl(cell.ppl)
             required = cell.ppl in options.required_ppls or under_check
             return NotMeasured(cell, "error" if required else "skipped", self.installations.summary(cell.ppl))
-        if reason := interpreter.lacks(cell.algorithm):
-            required = cell.algorithm in options.required_algorithms or options.conformance
+        if reason := interpreter.lacks(cell):
+            required = (
+                cell.algorithm in options.required_algorithms
+                or cell.workload in options.required_workloads
+                or options.conformance
+            )
             return NotMeasured(cell, "error" if required else "skipped", reason)
         return interpreter
 
@@ -108,7 +112,7 @@ class Engine:
         result = scoring.result_of(trial, self._options.tier, fit, reference)
         failures = quality.judge(result, trial.thresholds)
         if self._options.conformance:
-            failures += conformance.check_seeds(trial, execution, fit.chains[-1])
+            failures += conformance.check_seeds(trial, execution, fit)
         return Measured(result, tuple(failures), trial.thresholds, trial.expected_failure, checkpoint.resumed)
 
     def _provide_reference(self, problem: Problem, progress: Progress) -> None:

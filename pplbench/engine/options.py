@@ -28,6 +28,7 @@ class EngineOptions:
     # A cell of these is an error if it is not installed. Any other is then skipped.
     required_ppls: tuple[str, ...] = ()
     required_algorithms: tuple[str, ...] = ()
+    required_workloads: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,11 @@ from pplbench.core.limits import Thresholds, Tolerances
 from pplbench.core.parameter import Random, random_point
 from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
-from pplbench.core.workloads import WORKLOADS
+from pplbench.core.workloads import CALL, WORKLOADS
 from pplbench.ppls.coordinates import Coordinates
-from pplbench.ppls.spec import Algorithm
+from pplbench.ppls.spec import PPL
 from pplbench.problems.problem import Problem
+from pplbench.runner.launches import SESSIONS
 from pplbench.runner.session import Task
 
 
@@ -28,7 +29,7 @@ class Trial:
     cell: Cell
     problem: Problem
     settings: Settings
-    added_algorithm: Algorithm | None = None
+    ppl: PPL
     thresholds: Thresholds = field(default_factory=Thresholds)
     tolerances: Tolerances = field(default_factory=Tolerances)
     expected_failure: ExpectedFailure | None = None
@@ -50,7 +51,7 @@ class Trial:
             cell,
             problem,
             Settings.of(like, tier, overrides, added.settings if added else None, choices),
-            added,
+            ppl,
         )
 
     @cached_property
@@ -67,5 +68,19 @@ class Trial:
                 return random_point(Random(seed), coordinates.parameters, radius)
             return problem.start(Random(seed), radius)
 
-        sampler = self.added_algorithm.file if self.added_algorithm else None
-        return Task(program.file, problem.program_data, start, self.settings, sampler, coordinates)
+        added, workload = self.ppl.added(self.cell.algorithm), self.cell.workload
+        return Task(
+            program.file,
+            problem.program_data,
+            start,
+            self.settings,
+            sampler=added.file if added else None,
+            coordinates=coordinates,
+            workload=workload,
+            call=self.ppl.call_file(self.cell.algorithm) if workload == CALL.name else None,
+        )
+
+    def seeds(self, launch: int = 0, rounds: int | None = None) -> list[int]:
+        """Those of a launch's rounds. Each launch has new ones, and by default as many as a cell has."""
+        rounds = rounds or SESSIONS[self.cell.workload].rounds(self.settings)
+        return self.settings.chain_seeds(range(launch * rounds, (launch + 1) * rounds))

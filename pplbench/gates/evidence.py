@@ -9,15 +9,39 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from pplbench.core.comparison import ChainFigures, Measurement, Method
+from pplbench.core.comparison import (
+    Call,
+    ChainFigures,
+    Measurement,
+    Method,
+    compilations_per_call,
+    rss_growth_mb_per_call,
+)
 
 # Two launches can agree by luck. So their spread is pooled with the usual one, worth this many more.
 USUAL_LAUNCHES = 4
 USUAL_SD: dict[Method, dict[str, float]] = {
-    "side by side": {"cpu": 0.006, "off_cpu": 0.006, "compile_s": 0.03, "peak_rss_mb": 0.02},
-    "alternating": {"cpu": 0.06, "off_cpu": 0.06, "compile_s": 0.15, "peak_rss_mb": 0.02},
+    "side by side": {
+        "cpu": 0.006,
+        "off_cpu": 0.006,
+        "compile_s": 0.03,
+        "peak_rss_mb": 0.02,
+        "first_call_s": 0.03,
+        "repeat_call_s": 0.03,
+    },
+    "alternating": {
+        "cpu": 0.06,
+        "off_cpu": 0.06,
+        "compile_s": 0.15,
+        "peak_rss_mb": 0.02,
+        "first_call_s": 0.1,
+        "repeat_call_s": 0.1,
+    },
 }
+USUAL_GROWTH_SD_MB = 1.0
 STORED_MEMORY_NOISE = 0.2
+STORED_GROWTH_NOISE_MB = 5.0
+CPU_TIMES = ("cpu", "compile_s", "first_call_s", "repeat_call_s")  # these scale with the machine's speed
 LEAST_COMPILE_S = 0.05  # below this, noise can double a compile time, and nobody would notice
 
 
@@ -32,24 +56,36 @@ class Evidence:
         return Evidence(self.change + other.change, math.hypot(self.margin, other.margin))
 
 
-def _cpu(launch: Measurement) -> float:
-    return sum(chain.wall_s if chain.cpu_s is None else chain.cpu_s for chain in launch.chains)
+def _rounds(launch: Measurement) -> Sequence[ChainFigures | Call]:
+    """What was repeated: the chains, or the calls after the first."""
+    return launch.calls[1:] or launch.chains
+
+
+def _cpu(rounds: Sequence[ChainFigures | Call]) -> float:
+    return sum((each.wall_s or 0) if each.cpu_s is None else each.cpu_s for each in rounds)
 
 
 def _cpu_per_gradient(launch: Measurement) -> float:
-    """Per chain, for a sampler that takes no gradient."""
-    return _cpu(launch) / (sum(chain.gradients for chain in launch.chains) or len(launch.chains))
+    """Per chain, for a sampler that takes no gradient. Zero for calls, whose chains have no times."""
+    return _cpu(launch.chains) / (sum(chain.gradients or 0 for chain in launch.chains) or len(launch.chains))
 
 
 def _stretch(launch: Measurement) -> float | None:
-    """How much longer than its CPU time a chain would take on a core of its own."""
-    waits = [chain.off_cpu_s for chain in launch.chains if chain.off_cpu_s is not None]
-    return 1 + sum(waits) / _cpu(launch) if len(waits) == len(launch.chains) else None
+    """How much longer than its CPU time a round would take on a core of its own."""
+    rounds = _rounds(launch)
+    waits = [each.off_cpu_s for each in rounds if each.off_cpu_s is not None]
+    return 1 + sum(waits) / _cpu(rounds) if len(waits) == len(rounds) else None
 
 
 def _stretch_alone(launch: Measurement) -> float | None:
     """Where each side runs alone, the wall clock can stand in."""
-    return _stretch(launch) or sum(chain.wall_s for chain in launch.chains) / _cpu(launch)
+    rounds = _rounds(launch)
+    return _stretch(launch) or sum(each.wall_s or 0 for each in rounds) / _cpu(rounds)
+
+
+def _call_s(calls: Sequence[Call]) -> float | None:
+    """The mean time that the calls would take on a core of their own, so waiting counts too."""
+    return (_cpu(calls) + sum(call.off_cpu_s or 0 for call in calls)) / len(calls) if calls else None
 
 
 def _compile_s(launch: Measurement) -> float | None:
@@ -65,6 +101,8 @@ OF_A_LAUNCH: dict[str, Callable[[Measurement], float | None]] = {
     "off_cpu": _stretch,
     "compile_s": _compile_s,
     "peak_rss_mb": lambda launch: launch.peak_rss_mb,
+    "first_call_s": lambda launch: _call_s(launch.calls[:1]),
+    "repeat_call_s": lambda launch: _call_s(launch.calls[1:]),
 }
 OF_A_CHAIN: dict[str, Callable[[ChainFigures], float | None]] = {
     "gradients": lambda chain: _log(chain.gradients or 1),
@@ -82,10 +120,30 @@ def of_pairs(
     found = {}
     for name, figure in figures.items():
         if ratios := _log_ratios(map(figure, baseline), map(figure, candidate)):
-            degrees = len(ratios) - 1 + USUAL_LAUNCHES
-            squares = len(ratios) * np.var(ratios) + USUAL_LAUNCHES * USUAL_SD[method][name] ** 2
-            found[name] = _student(np.mean(ratios), squares / degrees / len(ratios), degrees, chance)
+            found[name] = _over_launches(ratios, USUAL_SD[method][name], chance)
+    if candidate[0].calls:
+        growths = [_extra_growth_mb(old, new) for old, new in zip(baseline, candidate, strict=True)]
+        found["rss_growth_mb_per_call"] = _over_launches(growths, USUAL_GROWTH_SD_MB, chance)
+        found |= _of_compilations(baseline, candidate)
     return _named(found | _of_chains(baseline, candidate, chance), candidate[0])
+
+
+def _over_launches(changes: Sequence[float], usual_sd: float, chance: float) -> Evidence:
+    degrees = len(changes) - 1 + USUAL_LAUNCHES
+    squares = len(changes) * np.var(changes) + USUAL_LAUNCHES * usual_sd**2
+    return _student(np.mean(changes), squares / degrees / len(changes), degrees, chance)
+
+
+def _extra_growth_mb(baseline: Measurement, candidate: Measurement) -> float:
+    return rss_growth_mb_per_call(candidate.calls) - rss_growth_mb_per_call(baseline.calls)
+
+
+def _of_compilations(
+    baseline: Sequence[Measurement], candidate: Sequence[Measurement]
+) -> dict[str, Evidence]:
+    """A count has no noise, so its margin is zero."""
+    old, new = (compilations_per_call(side[0].calls) for side in (baseline, candidate))
+    return {} if old is None or new is None else {"compilations_per_call": Evidence(new - old, 0.0)}
 
 
 def of_stored(
@@ -102,12 +160,19 @@ def of_stored(
         for launch in candidate:
             for ratio in _log_ratios([figure(baseline)], [figure(launch)]):
                 slower = _log_ratios([baseline.yardstick_s], [launch.yardstick_s])
-                machine = sum(slower) if name in ("cpu", "compile_s") else 0
+                machine = sum(slower) if name in CPU_TIMES else 0
                 allowed = STORED_MEMORY_NOISE if name == "peak_rss_mb" else noise or 0
                 # The margin covers the correction, so no time fails that is not really longer.
                 launches.append(Evidence(ratio - machine, max(math.log1p(allowed), abs(machine))))
         if launches:
             found[name] = min(launches, key=lambda each: each.change - each.margin)
+    if baseline.calls:
+        found |= _of_compilations([baseline], candidate)
+    if baseline.calls and noise is not None:
+        margin = STORED_GROWTH_NOISE_MB + STORED_MEMORY_NOISE * abs(rss_growth_mb_per_call(baseline.calls))
+        found["rss_growth_mb_per_call"] = Evidence(
+            min(_extra_growth_mb(baseline, each) for each in candidate), margin
+        )
     if "off_cpu" in found and "cpu" in found:  # one machine's noise counts once in their product
         total = found["cpu"] + Evidence(found["off_cpu"].change, 0)
         return _named(found, candidate[0]) | {"run_s": total + found["gradients"]}

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 
 from pplbench.core.comparison import Change, Direction
 from pplbench.core.limits import Tolerances
-from pplbench.core.metric_table import COMPARED
+from pplbench.core.metric_table import COMPARED, MOST_COMPARED_A_CELL
 from pplbench.gates.evidence import Evidence
 
 FALSE_ALARMS_A_RUN = 0.01
@@ -23,7 +23,7 @@ class Rules:
     @property
     def chance(self) -> float:
         """A run's false alarms are shared among cells, metrics and looks, so stopping early is safe."""
-        return FALSE_ALARMS_A_RUN / (self.cells * len(COMPARED) * self.launches)
+        return FALSE_ALARMS_A_RUN / (self.cells * MOST_COMPARED_A_CELL * self.launches)
 
 
 def judge(evidence: Mapping[str, Evidence], tolerances: Tolerances) -> dict[str, Change]:

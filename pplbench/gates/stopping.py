@@ -34,7 +34,8 @@ def in_pairs(
         old.append(baseline)
         new.append(candidate)
         changes = regression.judge(evidence.of_pairs(old, new, method, rules.chance), rules.tolerances)
-        if len(new) >= rules.launches or (len(new) >= FEWEST_PAIRS and _clear_in_pairs(changes)):
+        clear = len(new) >= FEWEST_PAIRS and _clear_in_pairs(changes)
+        if clear or _compiles_more(changes) or len(new) >= rules.launches:
             return Finding(len(new), changes)
         time_build = "compile_s" in {*suspects(changes), *regressed(changes)}
 
@@ -48,9 +49,14 @@ def against_stored(
         changes = regression.judge(
             evidence.of_stored(stored, launches, noise, rules.chance), rules.tolerances
         )
-        if len(launches) == rules.launches or _clear_against_stored(changes):
+        if len(launches) == rules.launches or _compiles_more(changes) or _clear_against_stored(changes):
             return Finding(len(launches), changes)
         launches.append(launch(len(launches), "compile_s" in regressed(changes)))
+
+
+def _compiles_more(changes: Mapping[str, Change]) -> bool:
+    """No further launch could clear this."""
+    return "compilations_per_call" in regressed(changes)
 
 
 def _clear_in_pairs(changes: Mapping[str, Change]) -> bool:

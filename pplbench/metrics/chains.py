@@ -39,7 +39,7 @@ def measure(fit: Fit, joint: Array | None, approximate: bool, reference: Referen
                 accuracy_sds=_error(names, own, reference) if reference else None,
             )
         )
-    return Measurement(figures, fit.compile_cpu_s, fit.peak_rss_mb, fit.yardstick_s)
+    return Measurement(figures, fit.compile_cpu_s, fit.peak_rss_mb, fit.yardstick_s, fit.calls)
 
 
 def _least_ess(scalars: Array) -> float:

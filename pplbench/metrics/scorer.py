@@ -12,7 +12,7 @@ from pplbench.core.metric_table import METRICS
 from pplbench.core.reference import LogLikelihood, Reference
 from pplbench.core.score import Estimate, Score
 from pplbench.core.split import Array, Arrays
-from pplbench.metrics import accuracy, chains, diagnostics, predictive
+from pplbench.metrics import accuracy, calls, chains, diagnostics, predictive
 from pplbench.metrics.diagnostics import error_over_chains
 
 
@@ -47,13 +47,17 @@ def score(
 
 
 def _costs(fit: Fit) -> dict[str, Estimate]:
-    seconds, gradients = _per_chain(fit)
-    return {
+    one_off = {
         "import_s": Estimate(fit.import_s),
         "compile_s": Estimate(fit.compile_s),
         "verify_s": Estimate(fit.verify_s),
         "peak_rss_mb": Estimate(fit.peak_rss_mb),
         "build_peak_rss_mb": Estimate(fit.build_peak_rss_mb),
+    }
+    if fit.calls:
+        return one_off | calls.costs(fit.calls)
+    seconds, gradients = _per_chain(fit)
+    return one_off | {
         "run_s": Estimate(float(seconds.mean()), error_over_chains(seconds)),
         "gradients": _total(gradients),
         "s_per_gradient": _ratio_of_totals(seconds, gradients),
@@ -61,7 +65,6 @@ def _costs(fit: Fit) -> dict[str, Estimate]:
 
 
 def _convergence(fit: Fit, scalars: Array) -> dict[str, Estimate]:
-    seconds, gradients = _per_chain(fit)
     if scalars.dtype.kind != "f":  # a discrete parameter that never moves has no r-hat
         scalars = scalars[np.ptp(scalars, axis=(1, 2)) > 0]
         if not len(scalars):
@@ -71,9 +74,11 @@ def _convergence(fit: Fit, scalars: Array) -> dict[str, Estimate]:
         "rhat_max": diagnostics.rhat_max(scalars),
         "ess_bulk_min": ess,
         "ess_tail_min": diagnostics.ess_tail_min(scalars),
-        "ess_per_s": _quotient(ess, _total(seconds)),
-        "ess_per_gradient": _quotient(ess, _total(gradients)),
     }
+    if not fit.calls:
+        seconds, gradients = _per_chain(fit)
+        estimates["ess_per_s"] = _quotient(ess, _total(seconds))
+        estimates["ess_per_gradient"] = _quotient(ess, _total(gradients))
     flags = [chain.diverging for chain in fit.chains if chain.diverging is not None]
     if flags:
         rates = np.mean(flags, axis=1)

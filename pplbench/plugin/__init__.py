@@ -33,6 +33,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "ppl_thresholds(**limits): override a cell's limits")
     config.addinivalue_line("markers", "ppl_tolerances(**limits): how far a cell may move from its baseline")
     config.addinivalue_line("markers", "ppl_legend(name=None, color=None): how the report shows a cell")
+    config.addinivalue_line("markers", "ppl_workload(name): what a cell times; chain by default")
     declare_ppl_markers(config)
     config.pluginmanager.register(Trigger(config), "pplbench.trigger")
     if config.getoption("benchmark_compare", None):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -13,10 +13,11 @@ import pytest
 from pplbench.catalogue import Catalogue
 from pplbench.core import checks
 from pplbench.core.case import Case
-from pplbench.core.cell import Cell, model_of, ppl_of
+from pplbench.core.cell import Cell, algorithms_under, model_of, ppl_of
 from pplbench.core.errors import InputError, require_known
 from pplbench.core.limits import Limits, Thresholds, Tolerances
 from pplbench.core.settings import Settings
+from pplbench.core.workloads import CHAIN, WORKLOADS
 from pplbench.engine.installations import Installations
 from pplbench.engine.options import LAUNCHES, EngineOptions, GateOptions, usual_references
 from pplbench.plugin import options
@@ -36,9 +37,10 @@ class RunChoices:
     installations: Installations
     engine: EngineOptions
     gate: GateOptions
-    labels: tuple[str, ...]  # PPL or PPL.PROGRAM; for these three, empty means all
+    labels: tuple[str, ...]  # PPL or PPL.PROGRAM; for these four, empty means all
     instances: tuple[str, ...]
     algorithms: tuple[str, ...]
+    workloads: tuple[str, ...]
     data: list[str]  # what --ppl-data read
     settings: Mapping[str, Mapping[str, float]]  # by algorithm
     seed: int
@@ -69,6 +71,7 @@ class RunChoices:
         labels = _names("PPL", option.ppl, catalogue.labels())
         instances = _names("model", option.ppl_model, catalogue.model_names, known_part=model_of)
         algorithms = _names("algorithm", option.ppl_algorithm, catalogue.algorithms)
+        workloads = _names("workload", option.ppl_workload, WORKLOADS)
         if option.ppl_data is not None:
             from pplbench.plugin import data_options
 
@@ -81,11 +84,12 @@ class RunChoices:
             installations=Installations(
                 catalogue, here, option.ppl_python or (), option.ppl_julia, option.ppl_julia_project
             ),
-            engine=_engine_options(option, here, labels, algorithms),
+            engine=_engine_options(option, here, labels, algorithms, workloads),
             gate=_gate_options(option, catalogue),
             labels=labels,
             instances=instances,
             algorithms=algorithms,
+            workloads=workloads,
             data=data,
             settings=_settings(options.split(option.ppl_setting), catalogue),
             seed=checks.whole_number("--ppl-seed", option.ppl_seed or 0, minimum=0),
@@ -106,23 +110,33 @@ class RunChoices:
 
     def selects(self, known: PartialCell) -> bool:
         """Whether the options may select a test. What is not known until it runs counts as selected."""
-        if self.engine.conformance and not (self.instances or self.labels or self.algorithms):
-            return known.cell is None or self.catalogue.involves_addition(known.cell)
-        problem, label, algorithm = known
+        only_additions = self.engine.conformance and not (self.instances or self.labels or self.algorithms)
+        if only_additions and known.cell and not self.catalogue.involves_addition(known.cell):
+            return False
+        problem, label, algorithm, workload = known
         wanted = (
             (self.instances, {problem, problem and model_of(problem)}),
             (self.labels, {label, known.ppl}),
             (self.algorithms, {algorithm}),
+            (self.workloads, {workload}),
         )
         return all(not chosen or None in names or not names.isdisjoint(chosen) for chosen, names in wanted)
 
     def selects_cell(self, cell: Cell) -> bool:
-        return self.selects(PartialCell(cell.problem, cell.label, cell.algorithm))
+        return self.selects(PartialCell(cell.problem, cell.label, cell.algorithm, cell.workload))
 
-    def algorithms_of(self, instance: str, case: Case, ppl: PPL) -> list[str]:
-        """Those of the tier. An instance or algorithm that is asked for by name runs in either tier."""
-        tier = ppl.with_added(case.quick if self.engine.tier == "quick" else case.full)
-        declared = ppl.with_added([*case.full, *case.quick])
+    def algorithms_of(self, instance: str, case: Case, ppl: PPL, workload: str) -> list[str]:
+        """Those of the tier. An instance or algorithm that is asked for by name runs in either tier.
+
+        A workload that is asked for by name also runs wherever `chain` does.
+        """
+
+        def under_workload(activities: Sequence[str]) -> list[str]:
+            also = algorithms_under(CHAIN.name, activities) if workload in self.workloads else []
+            return ppl.with_added([*also, *algorithms_under(workload, activities)])
+
+        tier = under_workload(case.quick if self.engine.tier == "quick" else case.full)
+        declared = under_workload([*case.full, *case.quick])
         if instance in self.instances and (self.algorithms or not tier):
             return declared
         return [name for name in declared if name in tier or (tier and name in self.algorithms)]
@@ -151,7 +165,11 @@ def _comparing(config: pytest.Config) -> bool:
 
 
 def _engine_options(
-    option: Namespace, here: Path, labels: tuple[str, ...], algorithms: tuple[str, ...]
+    option: Namespace,
+    here: Path,
+    labels: tuple[str, ...],
+    algorithms: tuple[str, ...],
+    workloads: tuple[str, ...],
 ) -> EngineOptions:
     tier, timeout_s = option.ppl_tier or "quick", option.ppl_timeout
     if timeout_s is None:
@@ -169,6 +187,7 @@ def _engine_options(
         run_slow=bool(option.ppl_slow),
         required_ppls=tuple(dict.fromkeys(map(ppl_of, labels))),
         required_algorithms=algorithms,
+        required_workloads=workloads,
     )
 
 

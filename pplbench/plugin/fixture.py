@@ -18,6 +18,7 @@ from pplbench.core.limits import Thresholds, Tolerances
 from pplbench.core.outcome import Measured, NotMeasured
 from pplbench.core.result import Result
 from pplbench.core.split import Split
+from pplbench.core.workloads import CHAIN
 from pplbench.engine.trials import Trial
 from pplbench.plugin import bridge, naming
 from pplbench.plugin.context import Context
@@ -134,8 +135,8 @@ class PPLBenchmark:
         """Hand the timing to pytest-benchmark at once, so that Ctrl-C from here on does not lose it."""
         self.outcome = outcome
         self.write_entry(INTERRUPTED)  # until the test's report says otherwise
-        self.benchmark.group = self.benchmark.group or outcome.cell.problem
-        bridge.replay(self._item, self.benchmark, [chain.wall_s for chain in outcome.result.fit.chains])
+        self.benchmark.group = self.benchmark.group or _group(outcome.cell)
+        bridge.replay(self._item, self.benchmark, outcome.result.fit.round_seconds)
 
     def _save_draws(self, result: Result) -> None:
         if (folder := self._choices.save_draws) is None:
@@ -169,6 +170,11 @@ class PPLBenchmark:
     def _compare_fail(self, stats: Mapping[str, object]) -> list[Failure]:
         messages = bridge.compare_fail(self._context.config, self.benchmark, stats)
         return [Failure("compare_fail", f"--benchmark-compare-fail: {each}") for each in messages]
+
+
+def _group(cell: Cell) -> str:
+    """pytest-benchmark ranks the tests of a group, so each workload has its own."""
+    return cell.problem if cell.workload == CHAIN.name else f"{cell.problem} ({cell.workload})"
 
 
 def _reasons(answer: Any) -> Iterable[str]:

@@ -9,6 +9,7 @@ import pytest
 
 from pplbench.core.case import Case
 from pplbench.core.cell import Cell, model_of, ppl_of
+from pplbench.core.workloads import CHAIN, WORKLOADS
 from pplbench.registration import CATALOGUE
 
 
@@ -18,6 +19,7 @@ class PartialCell(NamedTuple):
     problem: str | None
     label: str | None  # PPL or PPL.PROGRAM
     algorithm: str | None
+    workload: str | None
 
     @property
     def ppl(self) -> str | None:
@@ -25,8 +27,7 @@ class PartialCell(NamedTuple):
 
     @property
     def cell(self) -> Cell | None:
-        known = self.problem and self.label and self.algorithm
-        return Cell.of(*map(str, self)) if known else None
+        return Cell.of(*map(str, self)) if all(self) else None
 
 
 def declared(item: pytest.Item) -> PartialCell:
@@ -36,7 +37,13 @@ def declared(item: pytest.Item) -> PartialCell:
         text.get("model_instance") if item.get_closest_marker("ppl_matrix") else None,
         text["ppl"] if text.get("ppl") in CATALOGUE.labels() else None,
         text["algorithm"] if text.get("algorithm") in CATALOGUE.algorithms else None,
+        workload(item),
     )
+
+
+def workload(item: pytest.Item) -> str:
+    marker = item.get_closest_marker("ppl_workload")
+    return str(next(iter([*marker.args, *marker.kwargs.values()]), None)) if marker else CHAIN.name
 
 
 def cases(node: pytest.Item) -> Mapping[str, Case] | None:
@@ -52,19 +59,24 @@ def cell(item: pytest.Item, model: str, label: str, algorithm: str) -> Cell:
     """A suite's instance has a name. Any other takes its test's, less the PPL and the algorithm."""
     problem = declared(item).problem
     if problem is None or model_of(problem) != model:
-        problem = f"{model}.{_test_name(item, without=(label, algorithm))}"
-    return Cell.of(problem.replace("/", "_"), label, algorithm)
+        problem = f"{model}.{_test_name(item, without=(label, algorithm, *_workload_id(item)))}"
+    return Cell.of(problem.replace("/", "_"), label, algorithm, workload(item))
 
 
 def namesakes(items: Sequence[pytest.Item]) -> set[str]:
     """The ids of the tests whose cells could turn out to have the same name as another's."""
-    words = (*CATALOGUE.labels(), *CATALOGUE.algorithms)
+    words = (*CATALOGUE.labels(), *CATALOGUE.algorithms, *WORKLOADS)
     alike: dict[PartialCell, list[str]] = {}
     for item in items:
         known = declared(item)
-        own = PartialCell(_test_name(item, without=words).replace("/", "_"), None, None)
+        own = PartialCell(_test_name(item, without=words).replace("/", "_"), None, None, known.workload)
         alike.setdefault(known if known.problem else own, []).append(item.nodeid)
     return {test for tests in alike.values() if len(tests) > 1 for test in tests}
+
+
+def _workload_id(item: pytest.Item) -> list[str]:
+    """The part of a test's id that names its workload. `chain` has none."""
+    return [] if workload(item) == CHAIN.name else [workload(item)]
 
 
 def _test_name(item: pytest.Item, without: Sequence[str]) -> str:

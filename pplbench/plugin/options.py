@@ -11,6 +11,7 @@ SELECTING = {
     "--ppl": "run these PPLs, and fail if one is missing (default: all that are installed)",
     "--ppl-model": "run these models, or instances of them",
     "--ppl-algorithm": "run these algorithms",
+    "--ppl-workload": "time these: chain (the sampler alone) or call (what a user calls)",
 }
 OTHERS: dict[str, dict[str, Any]] = {
     "--ppl-tier": {"choices": ("quick", "full"), "help": "short chains (the default), or the published ones"},

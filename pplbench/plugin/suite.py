@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import platform
 from collections.abc import Callable
+from typing import Any
 
 import pytest
 
 from pplbench.core.cell import Cell, model_of, ppl_of
 from pplbench.core.errors import InputError
 from pplbench.core.settings import ALGORITHMS
+from pplbench.core.workloads import CHAIN, WORKLOADS
 from pplbench.plugin import bridge, endings, naming, outputs
 from pplbench.plugin.context import Context
 from pplbench.plugin.marks import is_cell
@@ -43,13 +45,19 @@ class Suite:
             pairs = [
                 (name, each) for name, ppl in catalogue.ppls.items() for each in ppl.with_added(ALGORITHMS)
             ]
-            metafunc.parametrize(("ppl", "algorithm"), pairs)
+            workloads = self._choices.workloads or [CHAIN.name]
+            metafunc.parametrize(
+                ("ppl", "algorithm"), [_row(pair, each) for each in workloads for pair in pairs]
+            )
             return
         rows = [
-            (instance, label, algorithm)
+            _row((instance, label, algorithm), workload)
             for instance, case in cases.items()
+            for workload in WORKLOADS
             for label in catalogue.labels(model_of(instance))
-            for algorithm in self._choices.algorithms_of(instance, case, catalogue.ppl(ppl_of(label)))
+            for algorithm in self._choices.algorithms_of(
+                instance, case, catalogue.ppl(ppl_of(label)), workload
+            )
         ]
         metafunc.parametrize(
             ("model_instance", "ppl", "algorithm"), rows, indirect=["model_instance"], scope="session"
@@ -114,3 +122,10 @@ class Suite:
         }
         makers = {build: item for item, build in reversed(builds.items())}
         return sorted(items, key=lambda item: bool(builds.get(item)) and makers[builds[item]] is not item)
+
+
+def _row(values: tuple[str, ...], workload: str) -> Any:
+    """A test's parameters. Its workload is a marker, so that a test needs no argument for it."""
+    if workload == CHAIN.name:
+        return values
+    return pytest.param(*values, id="-".join([*values, workload]), marks=pytest.mark.ppl_workload(workload))

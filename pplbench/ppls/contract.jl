@@ -4,6 +4,8 @@
 #     log_density(job)    returns point -> Float64
 #     imports(job)        optional: loads what only some settings need; timed as import
 #
+# A file for the `call` workload defines `define(job)`, which returns seed -> Called.
+#
 # `job`, its `data`, `example` and `settings`, and each point are named tuples. Arrays have NumPy's axes in
 # reverse, and indices in the data count from 0.
 
@@ -34,6 +36,15 @@ function of_mcmc(job, draws, steps, diverging)
 end
 
 of_advi(job, draws) = Output(; draws=map(stack, draws), gradients=job.settings.iterations * job.settings.elbo_samples)
+
+"One call's chains. The last two axes of each array count the draws and the chains."
+struct Called
+    draws::NamedTuple
+    diverging::Union{Matrix{Bool},Nothing}
+end
+
+"`draws` has a draw × chain matrix of values for each parameter."
+called(draws, diverging) = Called(map(stack, draws), diverging)
 
 # Each is read once. Defining a method makes Mooncake drop its gradients, which a chain would then compile again.
 const PROGRAMS = Dict{String,Module}()

@@ -6,6 +6,13 @@
 
 The child times each call of the sampler as one chain. An added algorithm's file defines `prepare` alone,
 and is run after its PPL's adapter.
+
+The `call` workload has a file of its own, which uses only the PPL's public names, and defines:
+
+    def define(job: Job) -> Caller             make the model and the objects that every call uses
+    def compilations() -> int                  optional: how often the PPL has compiled so far
+
+The first call's time includes `define`.
 """
 
 from __future__ import annotations
@@ -92,5 +99,26 @@ class Output:
         return cls({name: np.asarray(draws[name]) for name in job.shapes if name in draws}, gradients)
 
 
+@dataclass(frozen=True)
+class Called:
+    """The chains of one call, in host memory."""
+
+    draws: Arrays  # with shape (chain, draw, ...)
+    # Gives a flag for each, with shape (chain, draw). It is asked after the clock has stopped.
+    diverging: Callable[[], Array | None] = lambda: None
+
+    @classmethod
+    def of_chains(
+        cls, job: Job, draws: Arrays, diverging: Callable[[], Array | None] = lambda: None
+    ) -> Called:
+        return cls({name: np.asarray(draws[name]) for name in job.shapes if name in draws}, diverging)
+
+    @classmethod
+    def of_fit(cls, job: Job, draws: Arrays) -> Called:
+        """From an approximation's draws, which have no axis for chains."""
+        return cls({name: np.asarray(draws[name])[None] for name in job.shapes if name in draws})
+
+
+Caller = Callable[[int], Called]  # from a seed to a fit
 Sampler = Callable[[int, Arrays], Output]  # from a seed and the parameters' first values to a chain
 LogDensity = Callable[[Arrays], float]

@@ -6,12 +6,9 @@ from typing import Any
 import jax
 import numpy as np
 
+import pplbench.ppls.jax_terms  # noqa: F401
 from pplbench.core.split import Arrays
 from pplbench.ppls.contract import Job, LogDensity, Output, Sampler
-
-jax.config.update("jax_platforms", "cpu")
-jax.config.update("jax_enable_x64", True)
-jax.config.update("jax_enable_compilation_cache", False)
 
 
 def compile_sampler(job: Job, fit: Callable[[Any, Any], Any]) -> Sampler:

@@ -49,6 +49,7 @@ class Algorithm:
     like: str = "nuts"  # the stock algorithm whose settings, checks and instances it takes
     requires: Sequence[str] = ()  # from PyPI, or from Julia's registries
     settings: Mapping[str, float] = field(default_factory=dict)  # its own, with their defaults
+    call: Path | None = None  # its file for the `call` workload
 
     @property
     def packages(self) -> list[str]:
@@ -92,11 +93,13 @@ class PPL:
     detect: Callable[[], bool] | None = None  # whether the running interpreter has it, if there is no module
     more_packages: str | None = None  # "module:function" that describes a PPL that is not a Python package
     needs_build: bool = False  # whether an external compiler makes one build for all algorithms
-    why_not: Mapping[str, str] = field(default_factory=dict)  # by algorithm
+    why_not: Mapping[str, str] = field(default_factory=dict)  # by ALGORITHM or ALGORITHM@WORKLOAD
     optional: bool = False  # whether it is installed only when named
     own_settings: Callable[[str, int], Choices] | None = None  # by stock algorithm and parameter count
     more_algorithms: tuple[Algorithm, ...] = ()
     more_programs: tuple[Program, ...] = ()
+    call: Path | None = None  # its file for the `call` workload
+    call_packages: tuple[str, ...] = ()  # what only that file needs
 
     @property
     def language(self) -> str:
@@ -125,7 +128,11 @@ class PPL:
 
     @property
     def all_packages(self) -> list[str]:
-        return [*self.packages, *(name for each in self.more_algorithms for name in each.packages)]
+        return [
+            *self.packages,
+            *self.call_packages,
+            *(name for each in self.more_algorithms for name in each.packages),
+        ]
 
     @property
     def offered(self) -> dict[str, str]:
@@ -139,6 +146,10 @@ class PPL:
 
     def added(self, algorithm: str) -> Algorithm | None:
         return next((each for each in self.more_algorithms if each.name == algorithm), None)
+
+    def call_file(self, algorithm: str) -> Path | None:
+        added = self.added(algorithm)
+        return added.call if added else self.call
 
     def programs_for(self, model: str) -> list[Program]:
         """Those that exist, the one without a name first."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 
@@ -10,7 +11,7 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from pplbench.core.cell import Cell
-from pplbench.core.comparison import Comparison, NotCompared
+from pplbench.core.comparison import Call, Comparison, NotCompared
 from pplbench.core.errors import InputError
 from pplbench.core.failure import OF_COMPARISON, Failure
 from pplbench.core.metric_table import METRICS
@@ -82,8 +83,8 @@ class DataSource(Struct):
 
 
 class ChainTimes(Struct):
-    wall_s: float
-    gradients: int
+    wall_s: Number
+    gradients: int | None
     warmup_gradients: int | None
     warmup_s: Number
     cpu_s: Number = None
@@ -137,6 +138,7 @@ class DetailedCell(TimedCell, kw_only=True):
     posterior: dict[str, MeanAndSd]
     reference: ReferenceSummary | None
     band: BandPoints | None
+    calls: list[Call] = []
     legend: Legend | None = None
     resumed: bool = False
     is_approximation: bool | None = field(default=None, name="approximation")
@@ -155,7 +157,7 @@ class DetailedCell(TimedCell, kw_only=True):
 
     @property
     def contender(self) -> str:
-        return (self.legend and self.legend.name) or f"{self.key.label} {self.key.algorithm}"
+        return (self.legend and self.legend.name) or f"{self.key.label} {self.key.activity}"
 
     @property
     def unjudged(self) -> bool:
@@ -163,13 +165,19 @@ class DetailedCell(TimedCell, kw_only=True):
         return self.passed and bool(self.is_approximation) and self.reference is None
 
     @property
+    def rounds(self) -> Sequence[Call | ChainTimes]:
+        """What was timed."""
+        return self.calls or self.chains
+
+    @property
     def queued(self) -> bool:
         """Whether other work on the core stretched the chains' times by more than the usual noise."""
         wall_s = own_s = 0.0
-        for chain in self.chains:
-            if chain.cpu_s is not None and chain.off_cpu_s is not None:
-                wall_s += chain.wall_s
-                own_s += chain.cpu_s + chain.off_cpu_s + HIDDEN_SLEEP_S.get(self.key.ppl, 0)
+        hidden_s = HIDDEN_SLEEP_S.get(self.key.ppl, 0) * (len(self.chains) if self.calls else 1)
+        for each in self.rounds:
+            if each.wall_s is not None and each.cpu_s is not None and each.off_cpu_s is not None:
+                wall_s += each.wall_s
+                own_s += each.cpu_s + each.off_cpu_s + hidden_s
         return wall_s > 1.25 * own_s + 0.02
 
 

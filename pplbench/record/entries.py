@@ -47,6 +47,7 @@ def of_outcome(outcome: Measured, machine: Machine, legend: Legend | None) -> Js
             {**asdict(figures), "warmup_gradients": chain.warmup_gradients, "warmup_s": chain.warmup_s}
             for chain, figures in zip(fit.chains, score.measurement.chains, strict=True)
         ],
+        "calls": [asdict(call) for call in fit.calls],
         "pll_curve": score.pll_curve,
         "posterior": score.posterior,
         "reference": result.reference and _summary(result.reference),

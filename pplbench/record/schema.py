@@ -58,6 +58,7 @@ def identity(cell: Cell) -> Json:
         "ppl": cell.ppl,
         "program": cell.program,
         "algorithm": cell.algorithm,
+        "workload": cell.workload,
     }
 
 

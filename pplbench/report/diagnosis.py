@@ -26,6 +26,8 @@ def findings(comparison: Comparison) -> Iterator[str]:
     for name, change in changes.items():
         if change.verdict in MOVED or name == speed_metric(changes):
             yield f"{COMPARED[name].label} {_finding(name, change)}"
+    if (compilations := changes.get("compilations_per_call")) and compilations.verdict == "regressed":
+        yield "repeated calls compile again what the baseline's did not"
     if missed := [
         _missed(name, change) for name, change in changes.items() if change.verdict == "inconclusive"
     ]:
@@ -97,4 +99,4 @@ def _show(name: str, value: float) -> str:
     metric = COMPARED[name]
     if metric.ratio:
         return f"{value:.3f}×" if 0.8 < value < 1.25 else f"{value:.3g}×"
-    return f"{value:+.2f} {metric.unit.split()[-1]}"
+    return f"{value:+{metric.spec}} {metric.unit.split()[-1]}"

@@ -11,11 +11,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from pplbench.core.metric_table import METRICS, Metric
+from pplbench.core.workloads import CALL
 from pplbench.record.cells import DetailedCell
 from pplbench.record.runs import Run
 from pplbench.report import markdown
 
-COSTS = ("compile_s", "run_s", "s_per_gradient", "peak_rss_mb", "ess_per_s", "ess_per_gradient")
+COSTS = ("compile_s", "run_s", "s_per_gradient", "peak_rss_mb", "ess_per_s", "ess_per_gradient", *CALL.costs)
 QUALITY = ("pll", "pll_per_point", "accuracy_sds", "rhat_max", "ess_bulk_min", "ess_tail_min", "divergences")
 FORMULA_STARTS = ("=", "+", "-", "@")
 PERPLEXITY = Metric("perplexity", "exp(-PLL per point)", "lower", ".4g")
@@ -41,7 +42,7 @@ def table(run: Run[DetailedCell]) -> str:
             *map(cell.standard_errors.get, errors.values()),
             *map(cell.custom.get, custom),
         ]
-        name = [cell.name, cell.key.instance, cell.key.label, cell.key.algorithm, run.tier]
+        name = [cell.name, cell.key.instance, cell.key.label, cell.key.activity, run.tier]
         comparison = cell.comparison and cell.comparison.verdict
         rows.append([*name, cell.verdict, cell.reason, *numbers, comparison, cell.hardware])
     for each in run.untimed:
@@ -49,7 +50,7 @@ def table(run: Run[DetailedCell]) -> str:
             each.name,
             each.key.instance,
             each.key.label,
-            each.key.algorithm,
+            each.key.activity,
             run.tier,
             each.status,
             each.reason,

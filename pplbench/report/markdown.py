@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from pplbench.core.comparison import Comparison, NotCompared
+from pplbench.core.workloads import WORKLOADS, Workload
 from pplbench.record.cells import DetailedCell
 from pplbench.record.runs import Run
 from pplbench.report import diagnosis, style
 
-COLUMNS = ("compile_s", "run_s", "ess_per_s", "rhat_max", "pll", "accuracy_sds")
+QUALITY = ("rhat_max", "pll", "accuracy_sds")
 SPEED = "cpu_s_per_gradient"
 MOST_ITEMS = 20
 MOST_CHARACTERS = 300
@@ -42,7 +43,7 @@ def summary(run: Run[DetailedCell]) -> str:
         *_section("Not compared", (f"{_text(name)}: {_text(reason)}" for name, reason in uncompared)),
         *_section("Gone", map(_text, run.gone)),
         *_section("Baselines", map(_text, context)),
-        *_table(run.cells),
+        *(line for workload in WORKLOADS.values() for line in _table(run.cells, workload)),
     ]
     return "\n".join(lines) + "\n"
 
@@ -76,18 +77,19 @@ def _section(title: str, items: Iterable[str]) -> Iterator[str]:
             yield f"- and {len(listed) - MOST_ITEMS} more"
 
 
-def _table(cells: Sequence[DetailedCell]) -> Iterator[str]:
-    if not cells:
+def _table(timed: Sequence[DetailedCell], workload: Workload) -> Iterator[str]:
+    if not (cells := [cell for cell in timed if cell.key.workload == workload.name]):
         return
-    titles = [style.title(name).removesuffix(" (s)") for name in COLUMNS]
-    yield from ("", "<details><summary>All timed cells</summary>", "")
+    columns = (*workload.costs, *QUALITY)
+    titles = [style.title(name).removesuffix(" (s)") for name in columns]
+    yield from ("", f"<details><summary>All timed cells: {workload.times}</summary>", "")
     yield f"| cell | {' | '.join(titles)} | verdict |"
-    yield f"|---|{'--:|' * len(COLUMNS)}---|"
+    yield f"|---|{'--:|' * len(columns)}---|"
     for cell in sorted(cells, key=lambda cell: diagnosis.urgency(cell.comparison)):
         name = _text(cell.name).replace("|", r"\|")
         verdict = ", ".join(filter(None, (cell.verdict, _direction(cell))))
         if isinstance(cell.comparison, Comparison) and (speed := cell.comparison.changes.get(SPEED)):
             verdict += f": {diagnosis.size(SPEED, speed)} a gradient ({diagnosis.interval(SPEED, speed)})"
-        figures = [style.show(each, cell.metrics[each]) for each in COLUMNS]
+        figures = [style.show(each, cell.metrics[each]) for each in columns]
         yield f"| {name} | {' | '.join(figures)} | {verdict} |"
     yield from ("", "</details>")

@@ -26,6 +26,12 @@ class Panel:
     def untimed(self) -> list[UntimedCell]:
         return [cell for cell in self.latest.values() if isinstance(cell, UntimedCell)]
 
+    def under(self, workload: str) -> Panel:
+        """The part that has this workload."""
+        return Panel(
+            self.title, {name: cell for name, cell in self.latest.items() if cell.key.workload == workload}
+        )
+
 
 def panels(runs: Sequence[Run[DetailedCell]]) -> list[Panel]:
     """Where several records tried a cell, the latest counts."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from pplbench.core.workloads import CHAIN
 from pplbench.record.cells import DetailedCell
 
 MACHINE_NOISE = 0.07  # the relative sd of one time on a quiet shared machine, which chains cannot show
@@ -37,29 +38,40 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Answer:
+    """The soonest of one workload's cells on one kind of hardware."""
+
     hardware: str
-    one_fit: Ranking
-    many_fits: Ranking
+    one_fit: Ranking  # from cold
+    many_fits: Ranking  # each of the later ones
     approximate: Ranking
-    uncompiled: list[DetailedCell]  # their builds were kept, so their first fit has no time
+    uncompiled: list[DetailedCell]  # their builds were kept, so they have no time from cold
 
 
 def time_of(cell: DetailedCell, compiling: bool) -> Time | None:
-    """A fit is all the chains, one after another. Each chain of ADVI is a fit by itself."""
-    compile_s = cell.metrics["compile_s"] if compiling else 0.0
-    if compile_s is None or not cell.metrics["run_s"]:
-        return None
-    chains = 1 if cell.is_approximation else len(cell.chains)
-    seconds = compile_s + chains * cell.metrics["run_s"]
-    error = chains * (cell.standard_errors.get("run_s") or 0) / seconds
-    return Time(cell, seconds, math.hypot(error, MACHINE_NOISE))
+    """A call's time, or that of all the chains in turn. Each chain of an approximation is a fit by itself."""
+    if cell.calls:
+        name = "first_call_s" if compiling else "repeat_call_s"
+        seconds, error_s = cell.metrics[name], cell.standard_errors.get(name) or 0
+    else:
+        compile_s, run_s = cell.metrics["compile_s"] if compiling else 0.0, cell.metrics["run_s"]
+        chains = 1 if cell.is_approximation else len(cell.chains)
+        seconds = compile_s + chains * run_s if compile_s is not None and run_s else None
+        error_s = chains * (cell.standard_errors.get("run_s") or 0)
+    return Time(cell, seconds, math.hypot(error_s / seconds, MACHINE_NOISE)) if seconds else None
 
 
-def answers(cells: Sequence[DetailedCell]) -> list[Answer]:
+def sampler_alone(call: DetailedCell, cells: Sequence[DetailedCell]) -> Time | None:
+    """The time of the `chain` cell that did the same work as a `call` cell, if there is one."""
+    twin = (replace(call.key, workload=CHAIN.name), call.fingerprint, call.hardware)
+    twins = (cell for cell in cells if cell.passed and (cell.key, cell.fingerprint, cell.hardware) == twin)
+    return next((time_of(cell, compiling=False) for cell in twins), None)
+
+
+def answers(cells: Sequence[DetailedCell], workload: str = CHAIN.name) -> list[Answer]:
     """Of one instance's cells. Times from different hardware are not ranked against each other."""
     by_hardware: dict[str, list[DetailedCell]] = {}
     for cell in cells:
-        if cell.passed and not cell.unjudged:
+        if cell.key.workload == workload and cell.passed and not cell.unjudged:
             by_hardware.setdefault(cell.hardware, []).append(cell)
     return [_answer(hardware, passed) for hardware, passed in by_hardware.items()]
 
@@ -72,5 +84,5 @@ def _answer(hardware: str, passed: Sequence[DetailedCell]) -> Answer:
         one_fit=Ranking.of(time_of(cell, compiling=True) for cell in exact),
         many_fits=Ranking.of(time_of(cell, compiling=False) for cell in exact),
         approximate=Ranking.of(time_of(cell, compiling=False) for cell in passed if cell.is_approximation),
-        uncompiled=[cell for cell in exact if cell.metrics["compile_s"] is None],
+        uncompiled=[cell for cell in exact if cell.build == "kept"],
     )

@@ -7,37 +7,42 @@ from collections.abc import Iterator, Sequence
 from tabulate import tabulate
 
 from pplbench.core.metric_table import METRICS
+from pplbench.core.workloads import CHAIN, WORKLOADS
 from pplbench.record.cells import DetailedCell
 from pplbench.record.schema import UntimedCell
 
-COLUMNS = ("compile_s", "run_s", "ess_per_s", "rhat_max", "pll", "accuracy_sds")
-UNITS = {"s": " (s)", "reference sds": " (sds)"}
+QUALITY = ("rhat_max", "pll", "accuracy_sds")
+UNITS = {"s": " (s)", "reference sds": " (sds)", "MB": " (MB)"}
 STATUSES = {"error": "ERROR", "slow": "too slow (see --ppl-slow)"}
 BLANK = "-"
 
 
 def summary(cells: Sequence[DetailedCell | UntimedCell]) -> list[str]:
-    """A table for each instance."""
-    tables: dict[str, list[DetailedCell | UntimedCell]] = {}
+    """A table for each instance and workload."""
+    tables: dict[tuple[str, str], list[DetailedCell | UntimedCell]] = {}
     lines = []
     for cell in cells:
         if isinstance(cell, UntimedCell) and cell.cell is None:
             lines.append(f"{cell.test}: {_verdict(cell)}")
         else:
-            tables.setdefault(cell.key.instance, []).append(cell)
-    for instance, rows in tables.items():
-        timed = [cell for cell in rows if isinstance(cell, DetailedCell)]
-        lines += ["", instance, *_table(rows), *_notes(timed)]
+            tables.setdefault((cell.key.instance, cell.key.workload), []).append(cell)
+    for (instance, name), rows in tables.items():
+        workload, timed = (
+            WORKLOADS.get(name, CHAIN),
+            [cell for cell in rows if isinstance(cell, DetailedCell)],
+        )
+        title = instance if workload == CHAIN else f"{instance}, {workload.name}: {workload.times}"
+        lines += ["", title, *_table(rows, (*workload.costs, *QUALITY)), *_notes(timed)]
     return lines[1:] if lines[:1] == [""] else lines
 
 
-def _table(cells: Sequence[DetailedCell | UntimedCell]) -> list[str]:
-    titles = [METRICS[name].label + UNITS.get(METRICS[name].unit, "") for name in COLUMNS]
+def _table(cells: Sequence[DetailedCell | UntimedCell], columns: Sequence[str]) -> list[str]:
+    titles = [METRICS[name].label + UNITS.get(METRICS[name].unit, "") for name in columns]
     body = [
-        [cell.key.label, cell.key.algorithm, *(_figure(name, cell) for name in COLUMNS), _verdict(cell)]
+        [cell.key.label, cell.key.algorithm, *(_figure(name, cell) for name in columns), _verdict(cell)]
         for cell in cells
     ]
-    alignment = ("left", "left", *["right"] * len(COLUMNS), "left")
+    alignment = ("left", "left", *["right"] * len(columns), "left")
     table = tabulate(
         body, ["PPL", "algorithm", *titles, "verdict"], disable_numparse=True, colalign=alignment
     )

@@ -25,7 +25,12 @@ WATCHED = {
     "peak_rss_mb": 0.05,
     "pll": 0.5,
     "accuracy_sds": 0.1,
+    "first_call_s": 0.1,
+    "repeat_call_s": 0.05,
+    "compilations_per_call": 0.5,
+    "rss_growth_mb_per_call": 3.0,
 }
+WATCHED_A_CELL = 7  # each workload has its own costs, so no cell has them all
 FROM_DRAWS = ("ess_per_gradient", "pll", "accuracy_sds")
 RECENT_RUNS = 14
 FEWEST_TRACKS = 50  # a smaller dashboard gets only its share of the false alerts
@@ -127,7 +132,7 @@ def tracks(runs: Sequence[Run[TimedCell]]) -> list[Track]:
         for name, track in known.items():
             track.points.append(Night(place, found.get(name)))
     everything = [track for known in by_tier.values() for track in known.values()]
-    p_max = FALSE_ALERTS / (max(len(everything), FEWEST_TRACKS) * len(WATCHED) * RECENT_RUNS)
+    p_max = FALSE_ALERTS / (max(len(everything), FEWEST_TRACKS) * WATCHED_A_CELL * RECENT_RUNS)
     for track in everything:
         track.changes = sorted(_changes(track, p_max), key=lambda change: change.run)
     return sorted(everything, key=lambda track: track.cell.name)

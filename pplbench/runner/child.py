@@ -7,14 +7,17 @@ Standard output and error are left to the PPL. Any exception ends it, with a tra
 from __future__ import annotations
 
 import faulthandler
+import gc
 import os
 import runpy
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pplbench.core.settings import Settings
 from pplbench.ppls.clocks import Stopwatch
-from pplbench.ppls.contract import Job, Output, Sampler
+from pplbench.ppls.contract import Called, Caller, Job, Output, Sampler
 from pplbench.runner import wire
 
 
@@ -24,11 +27,12 @@ class Server:
     _adapter: dict[str, Any]
     _files: dict[str, str]  # where each of its functions belongs
     _sampler: Sampler
+    _caller: Caller | None = None
 
     def load(self, adapter: str, sampler: str | None) -> dict[str, Any]:
         watch = Stopwatch()
         self._adapter, self._files = runpy.run_path(adapter), {"prepare": sampler or adapter}
-        self._files |= dict.fromkeys(("build", "log_density"), adapter)
+        self._files |= dict.fromkeys(("build", "log_density", "define"), adapter)
         if sampler:
             self._adapter["prepare"] = runpy.run_path(sampler).get("prepare")
         return watch.read()._asdict()
@@ -54,6 +58,24 @@ class Server:
         if not isinstance(output, Output):
             raise SystemExit(f"a chain returned a {type(output).__name__}; return Output.of_mcmc or of_advi")
         return {**times._asdict(), "seed": seed, **vars(output)}
+
+    def call(self, seed: int, job_file: str) -> dict[str, Any]:
+        job, count = _read_job(job_file), self._adapter.get("compilations")
+        before, watch = count and count(), Stopwatch()
+        self._caller = self._caller or self._call("define", job)
+        called = self._caller(seed)
+        times = watch.read()
+        if not isinstance(called, Called):
+            raise SystemExit(f"a call returned a {type(called).__name__}; return Called.of_chains or of_fit")
+        compilations, flags = count and count() - before, called.diverging()
+        diverging = None if flags is None else np.asarray(flags, dtype=bool)
+        gc.collect()  # so that garbage does not pass for a leak
+        return {
+            **times._asdict(),
+            "compilations": compilations,
+            "draws": called.draws,
+            "diverging": diverging,
+        }
 
     def _call(self, name: str, job: Job) -> Any:
         if not callable(function := self._adapter.get(name)):

@@ -17,7 +17,7 @@ class Family:
     def __init__(self, leader: int) -> None:
         self._leader = psutil.Process(leader)
         self._descendants: set[psutil.Process] = set()
-        self.peak_mb = 0.0
+        self.mb = self.peak_mb = 0.0
 
     def measure(self) -> None:
         self._find_descendants()
@@ -27,7 +27,8 @@ class Family:
         for process in self._descendants:
             with suppress(psutil.Error):
                 total += process.memory_full_info().uss  # a fork's shared pages count once
-        self.peak_mb = max(self.peak_mb, total / MB, self._high_water_mb())
+        self.mb = total / MB
+        self.peak_mb = max(self.peak_mb, self.mb, self._high_water_mb())
 
     def kill(self) -> None:
         self._find_descendants()

@@ -13,8 +13,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from pplbench.core.cell import Cell
 from pplbench.core.errors import CellError
 from pplbench.core.software import Package, Software
+from pplbench.core.workloads import CALL
 from pplbench.ppls.spec import PPL, package_name
 from pplbench.runner.checkouts import Checkout, digest_of_sources
 
@@ -99,17 +101,20 @@ class Interpreter:
         names = map(package_name, (*self.ppl.all_packages, self.ppl.language))
         return {name: self.described[name]["version"] for name in names if name in self.described}
 
-    def lacks(self, algorithm: str) -> str | None:
-        """What keeps an added algorithm from running here, if anything."""
-        added = self.ppl.added(algorithm)
-        if not added or not (absent := [name for name in added.packages if name not in self.described]):
+    def lacks(self, cell: Cell) -> str | None:
+        """What is missing here that the cell's algorithm or workload needs, if anything."""
+        added = self.ppl.added(cell.algorithm)
+        needed = [
+            *(added.packages if added else ()),
+            *(self.ppl.call_packages if cell.workload == CALL.name else ()),
+        ]
+        if not (absent := [name for name in needed if name not in self.described]):
             return None
-        remedy = (
-            f"run `pplbench install {self.ppl.name}`, with `--load FILE` if a conftest.py adds it"
-            if self.source == "managed"
-            else f"install it in {self.place}"
-        )
-        return f"{algorithm} needs {', '.join(absent)}; {remedy}"
+        remedy = f"install it in {self.place}"
+        if self.source == "managed":
+            remedy = f"run `pplbench install {self.ppl.name}`"
+            remedy += ", with `--load FILE` if a conftest.py adds it" if added else ""
+        return f"{cell.activity} needs {', '.join(absent)}; {remedy}"
 
     @property
     def own_package(self) -> str:

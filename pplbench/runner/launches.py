@@ -1,4 +1,4 @@
-"""The launch sequence: build, start a fresh child, compile, check the program, and run the chains.
+"""The launch sequence: build, start a fresh child, compile, check the program, and run the timed rounds.
 
 A launch has one side, or two for a comparison. Both sides finish each step before the next begins.
 """
@@ -13,11 +13,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from pplbench.core.fit import Fit
+from pplbench.core.workloads import CALL, CHAIN
+from pplbench.runner.calls import CallSession
 from pplbench.runner.execution import Execution
 from pplbench.runner.locks import own_core
 from pplbench.runner.process import Allowance, Child
-from pplbench.runner.session import Session, Task, build_for
+from pplbench.runner.session import ChainSession, Session, Task, build_for, precompile
 from pplbench.runner.sides import InTurn, Sides
+
+SESSIONS: dict[str, type[Session]] = {CHAIN.name: ChainSession, CALL.name: CallSession}
 
 
 def fit(
@@ -31,9 +35,12 @@ def fit(
     sides = sides or InTurn(len(executions), executions[-1].progress)
     with started(task, executions, sides) as sessions:
         sides.each(lambda side: sessions[side].compile())
-        if check:  # after compiling, since it would warm the PPL's caches
+        # The check warms the PPL's caches, so it comes after all that must be timed from cold.
+        cold_fits = sides.sample(sessions, seeds) if sessions[0].starts_cold else None
+        if check:
             sides.each(lambda side: check(sessions[side]))
-        return sides.sample(sessions, seeds)
+        fits = cold_fits or sides.sample(sessions, seeds)
+        return [replace(fit, verify_s=session.verify_s) for fit, session in zip(fits, sessions, strict=True)]
 
 
 @contextmanager
@@ -41,7 +48,7 @@ def started(
     task: Task, executions: Sequence[Execution], sides: Sides | None = None
 ) -> Iterator[list[Session]]:
     """Fresh children that have imported their PPLs, all on one core that no other cell is using."""
-    candidate = executions[-1]
+    candidate, kind = executions[-1], SESSIONS[task.workload]
     sides = sides or InTurn(len(executions), candidate.progress)
     # Two sides have one core between them, so each may take twice as long.
     executions = [
@@ -54,14 +61,17 @@ def started(
             own_core(candidate.worker, lambda: candidate.progress("waiting for a free core"))
         )
         sides.core = core
-        builds = sides.each(lambda side: build_for(task, executions[side], core))
+        sides.each(lambda side: precompile(executions[side], core))
+        builds = sides.each(
+            lambda side: None if kind.starts_cold else build_for(task, executions[side], core)
+        )
         children = []
         for execution, build in zip(executions, builds, strict=True):
             # The time-out counts this cell's own build, but not a wait for another's.
             spent_s = (build.seconds or 0) if build and build.state == "cold" else 0
             allowance = Allowance(execution.timeout_s, execution.memory_mb, time.monotonic() - spent_s)
             children.append(stack.enter_context(Child(execution.interpreter, allowance, core, sides.report)))
-        yield sides.each(lambda side: Session(children[side], task, builds[side]))
+        yield sides.each(lambda side: kind(children[side], task, builds[side]))
 
 
 @contextmanager

@@ -99,9 +99,14 @@ class Child:
     def peak_rss_mb(self) -> float:
         return self._family.peak_mb
 
-    def load(self, sampler: Path | None = None) -> float:
-        """Import the PPL and any added sampler, and return the seconds that took."""
-        files = {"adapter": str(self.interpreter.ppl.adapter), "sampler": sampler and str(sampler)}
+    @property
+    def rss_mb(self) -> float:
+        """At the end of the last request."""
+        return self._family.mb
+
+    def load(self, sampler: Path | None = None, adapter: Path | None = None) -> float:
+        """Import the PPL's adapter, or another, and any added sampler. Returns the seconds that took."""
+        files = {"adapter": str(adapter or self.interpreter.ppl.adapter), "sampler": sampler and str(sampler)}
         return float(self.ask("import", do="load", **files)["wall_s"])
 
     def ask(self, stage: str, **request: Any) -> dict[str, Any]:

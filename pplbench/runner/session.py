@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pplbench.core.errors import CellError
 from pplbench.core.files import digest
@@ -16,6 +17,7 @@ from pplbench.core.fit import Chain, Fit
 from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
 from pplbench.core.version import VERSION
+from pplbench.core.workloads import CHAIN
 from pplbench.ppls.clocks import Times
 from pplbench.ppls.coordinates import Coordinates
 from pplbench.runner import builds, wire
@@ -34,6 +36,8 @@ class Task:
     settings: Settings
     sampler: Path | None = None  # an added algorithm's file
     coordinates: Coordinates | None = None  # if the program's parameters are not the model's
+    workload: str = CHAIN.name
+    call: Path | None = None  # the file that the `call` workload runs
 
     def always_from(self, seed: int) -> Task:
         """The same, but every chain starts where this seed's does."""
@@ -44,57 +48,74 @@ class Task:
         return hashlib.sha256(self.program.read_bytes()).hexdigest()[:16]
 
 
-class Session:
-    """A child that has imported its PPL. Once it has compiled, it runs chains on request."""
+class Session(ABC):
+    """A child that has imported its PPL. Each workload has a subclass, which says what a timed round is."""
+
+    round_name: ClassVar[str]
+    starts_cold: ClassVar[bool]  # whether its rounds must meet no build and no warm cache
 
     def __init__(self, child: Child, task: Task, build: Build | None) -> None:
         self.child, self.task, self.build = child, task, build
-        self._import_s, self._verify_s = child.load(task.sampler), 0.0
+        self._import_s, self.verify_s = self._load(), 0.0
         self._job_file = _write_job(child, task, build.folder if build else child.scratch)
 
+    @staticmethod
+    @abstractmethod
+    def rounds(settings: Settings) -> int:
+        """How many a cell has."""
+
+    @abstractmethod
+    def _load(self) -> float:
+        """Import the PPL, and return the seconds that took."""
+
+    @abstractmethod
     def compile(self) -> None:
-        reply = self.child.ask("compilation", do="prepare", job_file=self._job_file)
-        self._import_s += reply.pop("import_s", 0)
-        self._prepared = Times(**reply)
+        """Do all that comes before the first round."""
+
+    @abstractmethod
+    def run(self, seed: int, stage: str) -> None:
+        """Run a round, and keep it for `finish`. `stage` names it in progress lines and errors."""
+
+    @abstractmethod
+    def finish(self, yardstick_s: float | None) -> Fit: ...
 
     def log_density(self, points: Sequence[Arrays]) -> list[float]:
         started = time.perf_counter()
         files = {"job_file": self._job_file, "points_file": _write(self.child, "points", {"points": points})}
         values = self.child.ask("the equivalence check", do="log_density", **files)["values"]
-        self._verify_s += time.perf_counter() - started
+        self.verify_s += time.perf_counter() - started
         return [float(value) for value in values]
 
-    def chain(self, seed: int, stage: str = "a chain") -> Chain:
-        start = self.task.start(seed)
-        reply = self.child.ask(stage, do="chain", seed=seed, start_file=_write(self.child, "start", start))
-        chain = Chain(**reply)
-        for name, value in start.items():
+    def _checked(self, draws: Arrays, stage: str) -> Arrays:
+        """One chain's draws of the model's parameters, from the program's."""
+        example = self.task.start(0)
+        for name, value in example.items():
             wanted = (self.task.settings.draws, *value.shape)
-            if name not in chain.draws:
+            if name not in draws:
                 raise CellError(
                     f"{stage} returned no draws of {name}; the program must sample it by that name"
                 )
-            if chain.draws[name].shape != wanted:
-                raise CellError(f"{stage} returned {name} with shape {chain.draws[name].shape}, not {wanted}")
-            if value.dtype.kind == "f" and chain.draws[name].dtype != "float64":
-                raise CellError(f"{stage} returned {name} as {chain.draws[name].dtype}, not float64")
+            if draws[name].shape != wanted:
+                raise CellError(f"{stage} returned {name} with shape {draws[name].shape}, not {wanted}")
+            if value.dtype.kind == "f" and draws[name].dtype != "float64":
+                raise CellError(f"{stage} returned {name} as {draws[name].dtype}, not float64")
         # NumPy does no arithmetic on booleans.
-        ordered = ((name, chain.draws[name]) for name in start)
-        draws = {name: each.astype(int) if each.dtype == bool else each for name, each in ordered}
-        coordinates = self.task.coordinates
-        return replace(chain, draws=coordinates.draws_of_model(draws) if coordinates else draws)
+        ordered = {
+            name: draws[name].astype(int) if draws[name].dtype == bool else draws[name] for name in example
+        }
+        return self.task.coordinates.draws_of_model(ordered) if self.task.coordinates else ordered
 
-    def finish(self, chains: Sequence[Chain], yardstick_s: float | None) -> Fit:
-        build, child, prepared = self.build, self.child, self._prepared
+    def _fit(self, chains: Sequence[Chain], yardstick_s: float | None) -> Fit:
+        """With no figure for compilation."""
+        child = self.child
         return Fit(
             chains=tuple(chains),
-            import_s=self._import_s + (prepared.wall_s if build else 0),  # loading a build is importing
-            compile_s=build.seconds if build else prepared.wall_s,
-            compile_cpu_s=build.cpu_s if build else prepared.cpu_s,
-            verify_s=self._verify_s,
-            build=build.state if build else "cold",
+            import_s=self._import_s,
+            compile_s=None,
+            verify_s=self.verify_s,
+            build="cold",
             peak_rss_mb=child.peak_rss_mb,
-            build_peak_rss_mb=build.peak_rss_mb if build else None,
+            build_peak_rss_mb=None,
             versions=child.interpreter.versions,
             software=child.interpreter.software,
             environment=child.interpreter.source,
@@ -103,11 +124,52 @@ class Session:
         )
 
 
+class ChainSession(Session):
+    """Each round is one chain of a sampler that was compiled beforehand."""
+
+    starts_cold = False
+    round_name = "chain"
+
+    @staticmethod
+    def rounds(settings: Settings) -> int:
+        return settings.chains
+
+    def _load(self) -> float:
+        self._chains: list[Chain] = []
+        return self.child.load(self.task.sampler)
+
+    def compile(self) -> None:
+        reply = self.child.ask("compilation", do="prepare", job_file=self._job_file)
+        self._import_s += reply.pop("import_s", 0)
+        self._prepared = Times(**reply)
+
+    def chain(self, seed: int, stage: str = "a chain") -> Chain:
+        start_file = _write(self.child, "start", self.task.start(seed))
+        chain = Chain(**self.child.ask(stage, do="chain", seed=seed, start_file=start_file))
+        return replace(chain, draws=self._checked(chain.draws, stage))
+
+    def run(self, seed: int, stage: str) -> None:
+        self._chains.append(self.chain(seed, stage))
+
+    def finish(self, yardstick_s: float | None) -> Fit:
+        """Of the chains since the last fit."""
+        fit, build, prepared = self._fit(self._chains, yardstick_s), self.build, self._prepared
+        self._chains = []
+        if build is None:
+            return replace(fit, compile_s=prepared.wall_s, compile_cpu_s=prepared.cpu_s)
+        return replace(
+            fit,
+            import_s=fit.import_s + prepared.wall_s,  # loading a build is importing
+            compile_s=build.seconds,
+            compile_cpu_s=build.cpu_s,
+            build=build.state,
+            build_peak_rss_mb=build.peak_rss_mb,
+        )
+
+
 def build_for(task: Task, execution: Execution, core: int | None) -> Build | None:
     """The program's build, made now unless there is one. None for a PPL that needs none."""
     interpreter, progress = execution.interpreter, execution.progress
-    if interpreter.ppl.language == "julia" and interpreter.source != "managed":
-        _precompile(execution, core)
     if not interpreter.ppl.needs_build:
         return None
 
@@ -124,8 +186,11 @@ def build_for(task: Task, execution: Execution, core: int | None) -> Build | Non
     return builds.obtain(folder, run, make, lambda: progress("waiting for a shared build"))
 
 
-def _precompile(execution: Execution, core: int | None) -> None:
+def precompile(execution: Execution, core: int | None) -> None:
     """Precompile a Julia project once a run. Otherwise that would add to the first cell's time and memory."""
+
+    if execution.interpreter.ppl.language != "julia" or execution.interpreter.source == "managed":
+        return
 
     def make(_folder: Path) -> tuple[float, ...]:
         with Child(execution.interpreter, Allowance(math.inf), core, execution.progress) as child:

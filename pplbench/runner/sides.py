@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from pplbench.core.errors import BaselineError, CellError
-from pplbench.core.fit import Chain, Fit
+from pplbench.core.fit import Fit
 from pplbench.runner import cores
 from pplbench.runner.execution import Progress
 from pplbench.runner.session import Session
@@ -34,7 +34,7 @@ class Sides(ABC):
 
     @abstractmethod
     def sample(self, sessions: Sequence[Session], seeds: Sequence[int]) -> list[Fit]:
-        """Run the same chains on each side."""
+        """Run the same rounds on each side."""
 
     @abstractmethod
     def report(self, stage: str) -> None:
@@ -55,16 +55,14 @@ class InTurn(Sides):
         return [results[side] for side in sorted(results)]
 
     def sample(self, sessions: Sequence[Session], seeds: Sequence[int]) -> list[Fit]:
-        rounds: list[list[Chain]] = []
         yardsticks = [cores.yardstick(self.core)]
         for number, seed in enumerate(seeds, 1):
-            rounds.append(self._round(sessions, seed, f"chain {number} of {len(seeds)}"))
+            self._round(sessions, seed, f"{sessions[0].round_name} {number} of {len(seeds)}")
             yardsticks.append(cores.yardstick(self.core))
-        by_side = zip(sessions, zip(*rounds, strict=True), strict=True)
-        return [session.finish(chains, statistics.fmean(yardsticks)) for session, chains in by_side]
+        return [session.finish(statistics.fmean(yardsticks)) for session in sessions]
 
-    def _round(self, sessions: Sequence[Session], seed: int, stage: str) -> list[Chain]:
-        return self.each(lambda side: sessions[side].chain(seed, stage))
+    def _round(self, sessions: Sequence[Session], seed: int, stage: str) -> None:
+        self.each(lambda side: sessions[side].run(seed, stage))
 
     def report(self, stage: str) -> None:
         self._progress(stage)
@@ -106,8 +104,12 @@ class AtOnce(Sides):
         return [futures[side].result() for side in sorted(futures)]
 
     def sample(self, sessions: Sequence[Session], seeds: Sequence[int]) -> list[Fit]:
-        chains = self.each(lambda side: [sessions[side].chain(seed) for seed in seeds])
-        return [session.finish(own, yardstick_s=None) for session, own in zip(sessions, chains, strict=True)]
+        def run_all(side: int) -> None:
+            for seed in seeds:
+                sessions[side].run(seed, f"a {sessions[side].round_name}")
+
+        self.each(run_all)
+        return [session.finish(yardstick_s=None) for session in sessions]
 
     def report(self, stage: str) -> None:
         """Only the main thread may write to the terminal, so this just notes the stage."""

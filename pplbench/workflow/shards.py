@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pplbench.catalogue import Catalogue
 from pplbench.core.cell import Cell
 from pplbench.core.errors import InputError
+from pplbench.core.workloads import CHAIN
 from pplbench.record import durations
 from pplbench.record.schema import Share
 
@@ -37,7 +38,12 @@ def share(
 
 def build_of(catalogue: Catalogue, cell: Cell | None) -> str | None:
     """A name for the build that the cell shares with others, if it needs one."""
-    needs_one = cell and catalogue.ppl(cell.ppl).needs_build and not catalogue.why_model_unsupported(cell)
+    needs_one = (
+        cell
+        and cell.workload == CHAIN.name
+        and catalogue.ppl(cell.ppl).needs_build
+        and not catalogue.why_model_unsupported(cell)
+    )
     return f"{cell.model}/{cell.label}" if cell and needs_one else None
 
 

@@ -17,6 +17,7 @@ def spec(fault, folder):
     return PPL(
         name=fault,
         adapter=HERE / {"unimportable": "unimportable.py", "toy": "toy_adapter.py"}.get(fault, "adapter.py"),
+        call=None if fault == "sound" else HERE / "call.py",
         programs=folder / f"{{model}}.{fault}",
         algorithms=("advi", "nuts"),
         packages=("toyppl", "numpy") if fault == "toy" else ("numpy",),

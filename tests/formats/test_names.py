@@ -42,6 +42,8 @@ def python_names():
     yield from (f"Job.{field.name}" for field in fields(contract.Job))
     for name in ("of_mcmc", "of_advi"):
         yield from arguments(f"Output.{name}", getattr(contract.Output, name))
+    for name in ("of_chains", "of_fit"):
+        yield from arguments(f"Called.{name}", getattr(contract.Called, name))
     for name in (name for name in vars(hookspecs) if name.startswith("pytest_")):
         yield from arguments(name, getattr(hookspecs, name))
 

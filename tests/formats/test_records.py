@@ -29,7 +29,7 @@ def record(path):
 def test_every_cell_is_read_with_its_figures(path, record):
     run = runs.read(path, DetailedCell)
     for cell, benchmark in zip(run.cells, record["benchmarks"], strict=True):
-        assert cell.metrics.items() <= benchmark["extra_info"].items()
+        assert cell.metrics == {name: benchmark["extra_info"].get(name) for name in cell.metrics}
         assert None not in (cell.band, cell.reference, cell.comparison, cell.pll_curve)
     assert [(each.name, each.status) for each in run.untimed] == [
         ("gp_regression/pystan/advi", "unsupported")

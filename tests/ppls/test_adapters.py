@@ -15,7 +15,7 @@ from pplbench.problems.of_model import problem_of
 from pplbench.registration import CATALOGUE
 from pplbench.runner.execution import Execution
 from pplbench.runner.process import Allowance, Child
-from pplbench.runner.session import Session, build_for
+from pplbench.runner.session import ChainSession, build_for, precompile
 from tests.slow import slow_for
 from tests.trials import trial_for
 
@@ -37,6 +37,7 @@ def launch(real, tmp_path, published, monkeypatch):
         trial = trial_for(interpreter.ppl, split, algorithm, **settings)
         execution = Execution(interpreter, tmp_path, timeout_s=900, keep_builds=True)
         monkeypatch.setenv("SPY_ON", str(interpreter.ppl.adapter))
+        precompile(execution, core=None)
         task, build = trial.task, build_for(trial.task, execution, core=None)
         if task.sampler:
             monkeypatch.setenv("SPY_ON_SAMPLER", str(task.sampler))
@@ -44,7 +45,7 @@ def launch(real, tmp_path, published, monkeypatch):
         if spy:
             interpreter = replace(interpreter, ppl=replace(interpreter.ppl, adapter=SPIES / spy))
         with Child(interpreter, Allowance(900)) as child:
-            session = Session(child, task, build)
+            session = ChainSession(child, task, build)
             session.compile()
             yield session
 

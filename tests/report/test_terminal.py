@@ -1,5 +1,6 @@
 import json
 
+from pplbench.core.metric_table import METRICS
 from pplbench.record import cells
 from pplbench.report import terminal
 
@@ -19,7 +20,7 @@ def summary(entry):
 
 
 def last_row(cell, saved):
-    stored = {"run": "0001", "metrics": {name: saved.get(name) for name in terminal.COLUMNS}, "stats": {}}
+    stored = {"run": "0001", "metrics": {name: saved.get(name) for name in METRICS}, "stats": {}}
     comparison = {"verdict": "no baseline", "reason": "", "method": None, "stored": stored}
     return " ".join(summary({**cell, "comparison": comparison})[3].split())
 

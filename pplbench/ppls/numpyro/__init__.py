@@ -6,6 +6,7 @@ from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Recipe
 SPEC = PPL(
     name="numpyro",
     adapter=Path(__file__).with_name("adapter.py"),
+    call=Path(__file__).with_name("call.py"),
     programs=Path(__file__).with_name("{model}.py"),
     algorithms=ALGORITHMS,
     packages=("numpyro", "jax", "jaxlib", "numpy", "scipy"),

@@ -6,6 +6,7 @@ from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, Recipe
 SPEC = PPL(
     name="pymc",
     adapter=Path(__file__).with_name("adapter.py"),
+    call=Path(__file__).with_name("call.py"),
     programs=Path(__file__).with_name("{model}.py"),
     algorithms=ALGORITHMS,
     packages=("pymc", "pytensor", "numba", "numpy", "scipy"),
@@ -15,7 +16,11 @@ SPEC = PPL(
     optional=True,
     more_algorithms=(
         Algorithm(
-            "nutpie", "pymc", Path(__file__).with_name("nutpie_sampler.py"), requires=("nutpie==0.16.11",)
+            "nutpie",
+            "pymc",
+            Path(__file__).with_name("nutpie_sampler.py"),
+            requires=("nutpie==0.16.11",),
+            call=Path(__file__).with_name("nutpie_call.py"),
         ),
     ),
 )

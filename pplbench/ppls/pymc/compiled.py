@@ -1,21 +1,15 @@
-"""PyMC on equal terms, and a program's compiled ways between its parameters and PyMC's points."""
+"""A program's compiled ways between its parameters and PyMC's points."""
 
-import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+import pplbench.ppls.pymc.terms  # noqa: F401
 from pplbench.core.split import Array, Arrays
 from pplbench.ppls.contract import Job
 
-# Both read these on import. The child's folder is new, so their caches on disk start empty.
-os.environ["NUMBA_CACHE_DIR"] = str(Path("numba").absolute())
-os.environ["PYTENSOR_FLAGS"] = ",".join(
-    filter(None, [os.environ.get("PYTENSOR_FLAGS"), f"base_compiledir='{Path.cwd()}'", "floatX=float64"])
-)
-
+# isort: split
 import pymc as pm
 import pytensor
 from pymc.backends.ndarray import NDArray

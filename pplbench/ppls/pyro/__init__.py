@@ -6,6 +6,7 @@ from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe
 SPEC = PPL(
     name="pyro",
     adapter=Path(__file__).with_name("adapter.py"),
+    call=Path(__file__).with_name("call.py"),
     programs=Path(__file__).with_name("{model}.py"),
     algorithms=GRADIENT_ALGORITHMS,
     why_not={"gibbs": "Pyro has no Gibbs sampler for discrete parameters"},

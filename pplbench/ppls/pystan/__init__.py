@@ -1,11 +1,19 @@
+import os
 from pathlib import Path
 
 from pplbench.ppls import stan
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe
 
+
+def use_cache(folder: Path) -> None:
+    """Have httpstan keep its builds and fits here."""
+    os.environ["XDG_CACHE_HOME"] = os.environ["HOME"] = str(folder)  # macOS derives the cache from HOME
+
+
 SPEC = PPL(
     name="pystan",
     adapter=Path(__file__).with_name("adapter.py"),
+    call=Path(__file__).with_name("call.py"),
     programs=stan.SPEC.programs,
     algorithms=("nuts",),
     why_not=dict.fromkeys(("advi", "advi_fullrank", "gibbs", "hmc"), "PyStan 3 offers NUTS only"),

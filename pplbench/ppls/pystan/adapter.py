@@ -3,7 +3,6 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import httpstan.cache
@@ -13,10 +12,11 @@ import stan
 
 from pplbench.core.split import Arrays
 from pplbench.ppls.contract import Job, LogDensity, Output, Sampler
+from pplbench.ppls.pystan import use_cache
 
 
 def build(job: Job) -> None:
-    _use_cache(job.build)
+    use_cache(job.build)
     _load(job)
 
 
@@ -74,11 +74,7 @@ def _own_cache(job: Job) -> None:
     cache = job.scratch / "cache"
     if not cache.exists():
         shutil.copytree(job.build, cache, copy_function=os.symlink)
-    _use_cache(cache)
-
-
-def _use_cache(cache: Path) -> None:
-    os.environ["XDG_CACHE_HOME"] = os.environ["HOME"] = str(cache)  # macOS derives the cache from HOME
+    use_cache(cache)
 
 
 def _load(job: Job) -> Any:

@@ -31,13 +31,18 @@ def describe_cmdstan() -> dict[str, dict[str, str]]:
 SPEC = PPL(
     name="stan",
     adapter=Path(__file__).with_name("adapter.py"),
+    call=Path(__file__).with_name("call.py"),
+    call_packages=("cmdstanpy",),
     programs=Path(__file__).with_name("{model}.stan"),
     algorithms=GRADIENT_ALGORITHMS,
-    why_not={"gibbs": "Stan has no sampler for discrete parameters"},
+    why_not={
+        "gibbs": "Stan has no sampler for discrete parameters",
+        "hmc@call": "CmdStanPy offers no static HMC",
+    },
     packages=("cmdstan", "numpy"),
     more_packages=f"{__name__}:describe_cmdstan",
     detect=lambda: find_cmdstan() is not None,
-    pinned=Recipe((PYTHON, "cmdstan=2.39.0"), (NUMPY,)),
-    newest=Recipe((PYTHON, "cmdstan"), ("numpy",)),
+    pinned=Recipe((PYTHON, "cmdstan=2.39.0"), (NUMPY, "cmdstanpy==2.0.0")),
+    newest=Recipe((PYTHON, "cmdstan"), ("numpy", "cmdstanpy")),
     needs_build=True,
 )

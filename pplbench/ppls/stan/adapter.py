@@ -2,11 +2,9 @@
 
 import json
 import math
-import os
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,38 +16,27 @@ from pplbench.core.settings import Settings
 from pplbench.core.split import Array, Arrays
 from pplbench.ppls.clocks import run_program
 from pplbench.ppls.contract import Job, LogDensity, Output, Sampler
-from pplbench.ppls.stan import require_cmdstan
-
-# conda's CmdStan finds its compiler through the variables that activation sets.
-ACTIVATE = """
-export CONDA_PREFIX="$0" PATH="$0/bin:$PATH"
-for script in "$0"/etc/conda/activate.d/*.sh; do . "$script"; done
-exec "$@"
-"""
+from pplbench.ppls.stan import require_cmdstan, toolchain
 
 HOME = require_cmdstan()
 
 
 def build(job: Job) -> None:
     shutil.copy(job.program, job.scratch / "model.stan")
-    prefix = HOME.parent.parent
     with _for_make(job.scratch) as scratch:
-        command = ["make", "-C", str(HOME), str(scratch / "model")]
-        if (prefix / "conda-meta").is_dir() and os.environ.get("CONDA_PREFIX") != str(prefix):
-            command = ["bash", "-c", ACTIVATE, str(prefix), *command]
-        subprocess.run(command, check=True)
+        subprocess.run(["make", "-C", HOME, scratch / "model"], env=toolchain.variables_for(HOME), check=True)
     shutil.copy(job.scratch / "model", job.build / "model")
 
 
 @contextmanager
 def _for_make(folder: Path) -> Iterator[Path]:
-    """make splits a path at its spaces, so such a folder is reached through a link."""
-    if re.fullmatch(r"[\w/.+-]+", str(folder), re.ASCII):
+    """The folder or, if its path does not suit make, a link to it."""
+    if toolchain.suits_make(folder):
         yield folder
         return
-    with tempfile.TemporaryDirectory(prefix="pplbench-", dir="/tmp") as plain:
-        Path(plain, "link").symlink_to(folder)
-        yield Path(plain, "link")
+    with toolchain.plain_folder() as plain:
+        (plain / "link").symlink_to(folder)
+        yield plain / "link"
 
 
 def prepare(job: Job) -> Sampler:

@@ -6,9 +6,13 @@ from pplbench.ppls.spec import PPL, PYTHON, SCIPY, Recipe
 SPEC = PPL(
     name="tfp",
     adapter=Path(__file__).with_name("adapter.py"),
+    call=Path(__file__).with_name("call.py"),
     programs=Path(__file__).with_name("{model}.py"),
     algorithms=GRADIENT_ALGORITHMS,
-    why_not={"gibbs": "TFP has no Gibbs sampler for discrete parameters"},
+    why_not={
+        "gibbs": "TFP has no Gibbs sampler for discrete parameters",
+        "advi_fullrank@call": "TFP's ready-made full-rank surrogate fails under jax.jit",
+    },
     packages=("tensorflow-probability", "tfp-nightly", "jax", "jaxlib", "optax", "numpy", "scipy"),
     module="tensorflow_probability",
     pinned=Recipe(

@@ -16,6 +16,7 @@ def own_settings(algorithm: str, parameters: int) -> Choices:
 SPEC = PPL(
     name="turing",
     adapter=Path(__file__).with_name("adapter.jl"),
+    call=Path(__file__).with_name("call.jl"),
     programs=Path(__file__).with_name("{model}.jl"),
     algorithms=ALGORITHMS,
     packages=("Turing", "DynamicPPL", "AdvancedHMC", "AdvancedVI", "ForwardDiff", "Mooncake"),

@@ -51,10 +51,14 @@ function hamiltonian(job, model, rng, start)
     return of_mcmc(job, by_parameter(name -> vec(parent(chain[name])), job), statistic(:n_steps), diverging)
 end
 
+function flips(rng, model)
+    flip(site) = site => MH(site => values -> Bernoulli(values[site] == 0 ? FLIP_CHANCE : 1 - FLIP_CHANCE))
+    return Gibbs(map(flip, keys(rand(rng, model)))...)
+end
+
 function gibbs(job, model, rng, start)
     (; warmup, draws) = job.settings
-    flip(site) = site => MH(site => values -> Bernoulli(values[site] == 0 ? FLIP_CHANCE : 1 - FLIP_CHANCE))
-    kernel = Gibbs(map(flip, keys(rand(rng, model)))...)
+    kernel = flips(rng, model)
     # Proposals are Bools. From a start of Ints, Julia would compile a sweep for every mix of the two.
     initial_params = InitFromParams(map(Array{Bool}, start), nothing)
     chain = sample(rng, model, kernel, draws; discard_initial=warmup + 1, initial_params, QUIET...)
@@ -62,8 +66,16 @@ function gibbs(job, model, rng, start)
     return of_mcmc(job, by_parameter(name -> [row[name] for row in rows], job), zeros(Int, warmup + draws), nothing)
 end
 
+descent(job) = KLMinRepGradDescent(
+    back_end(job);
+    n_samples=job.settings.elbo_samples,
+    optimizer=AdvancedVI.Optimisers.Adam(job.settings.learning_rate),
+    averager=AdvancedVI.NoAveraging(),
+    operator=AdvancedVI.ClipScale(),
+)
+
 function advi(job, model, rng, start)
-    (; algorithm, iterations, elbo_samples, learning_rate, draws) = job.settings
+    (; algorithm, iterations, draws) = job.settings
     function family(rng, density)
         location = rand(rng, density, InitFromParams(start, nothing))
         scale = Diagonal(fill(ADVI_INITIAL_SCALE, length(location)))
@@ -71,13 +83,6 @@ function advi(job, model, rng, start)
         return q_fullrank_gaussian(rng, density; location, scale=LowerTriangular(Matrix(scale)))
     end
     adtype = back_end(job)
-    descent = KLMinRepGradDescent(
-        adtype;
-        n_samples=elbo_samples,
-        optimizer=AdvancedVI.Optimisers.Adam(learning_rate),
-        averager=AdvancedVI.NoAveraging(),
-        operator=AdvancedVI.ClipScale(),
-    )
-    rows = rand(rng, vi(rng, model, family, iterations; adtype, algorithm=descent, show_progress=false), draws)
+    rows = rand(rng, vi(rng, model, family, iterations; adtype, algorithm=descent(job), show_progress=false), draws)
     return of_advi(job, by_parameter(name -> [row[name] for row in rows], job))
 end

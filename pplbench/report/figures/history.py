@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from pplbench.core.workloads import CALL
 from pplbench.report import style
 from pplbench.report.figures import parts
 from pplbench.report.figures.parts import Figure, Spec
 
 PLOTTED = (
+    *CALL.costs,
     "run_s",
     "s_per_gradient",
     "ess_per_s",

@@ -50,6 +50,7 @@ def _rows(cell: DetailedCell) -> Iterator[Spec]:
 
 def _seconds(cell: DetailedCell, chain: ChainTimes, share_of_draws: float) -> float:
     """Where a PPL cannot time its warm-up, that takes its share of the gradients, or of the iterations."""
+    assert chain.wall_s is not None
     if chain.warmup_s is not None:
         warmup_s = chain.warmup_s
     elif chain.gradients and chain.warmup_gradients is not None:

@@ -16,8 +16,18 @@ HOLLOW = "A hollow mark is a cell that failed."
 ACROSS = ("run_s", "s_per_gradient", "ess_per_s", "compile_s")
 
 
-def of_instance(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
-    yield from _fits(cells)
+def of_calls(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
+    if spec := _times(cells, "seconds: a later call (mark), the first call (tick)"):
+        caption = (
+            f"What a user waits for. A mark is a repeated call, and its whisker ends at the first. {HOLLOW}"
+        )
+        yield Figure("calls", "Time for a fit", caption, spec)
+
+
+def of_chains(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
+    if spec := _times(cells, "seconds: compiled (mark), with compilation (tick)"):
+        caption = f"A mark is all the chains, compiled beforehand. Its whisker adds the compilation. {HOLLOW}"
+        yield Figure("time", "The sampler's own time", caption, spec)
     yield from _efficiency(cells)
     yield from _accuracy(cells)
 
@@ -27,37 +37,32 @@ def of_run(panels: Sequence[Panel]) -> Iterator[Figure]:
     yield from _scaling([cell for panel in panels for cell in panel.cells])
 
 
-def _fits(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
+def _times(cells: Sequence[DetailedCell], axis: str) -> Spec | None:
     rows: list[Spec] = []
     for cell in cells:
         if later := ranking.time_of(cell, compiling=False):
             first = ranking.time_of(cell, compiling=True)
-            rows.append(
-                {**parts.row(cell), "later fits": later.seconds, "first fit": first and first.seconds}
-            )
+            rows.append({**parts.row(cell), "warm": later.seconds, "cold": first and first.seconds})
     if not rows:
-        return
-    order = parts.unique(sorted(rows, key=lambda row: row["later fits"]), "cell")
+        return None
+    order = parts.unique(sorted(rows, key=lambda row: row["warm"]), "cell")
     x, y = (
-        parts.logarithmic("later fits", "seconds: a later fit (mark), the first fit (tick)"),
+        parts.logarithmic("warm", axis),
         parts.names("cell", order),
     )
-    tooltip = parts.tooltip("cell", "verdict", numbers=("later fits", "first fit"))
-    compiled = {"transform": [{"filter": "isValid(datum['first fit'])"}]}
+    tooltip = parts.tooltip("cell", "verdict", numbers=("warm", "cold"))
+    compiled = {"transform": [{"filter": "isValid(datum['cold'])"}]}
     shared = {"y": y, "color": parts.by_ppl(rows, legend=False), "tooltip": tooltip}
     layers = [
-        {**compiled, "mark": "rule", "encoding": {**shared, "x": x, "x2": {"field": "first fit"}}},
+        {**compiled, "mark": "rule", "encoding": {**shared, "x": x, "x2": {"field": "cold"}}},
         {
             **compiled,
             "mark": {"type": "tick", "thickness": 2, "size": 10, "opacity": 1},
-            "encoding": {**shared, "x": {**x, "field": "first fit"}},
+            "encoding": {**shared, "x": {**x, "field": "cold"}},
         },
         parts.points(rows, legend=False, x=x, y=y, tooltip=tooltip),
     ]
-    caption = f"A mark is a fit after compiling, and its whisker ends at the first fit. {HOLLOW}"
-    yield Figure(
-        "time", "Time for a fit", caption, parts.chart(rows, layers, parts.height_of(len(order), False))
-    )
+    return parts.chart(rows, layers, parts.height_of(len(order), False))
 
 
 def _efficiency(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
@@ -91,7 +96,7 @@ def _accuracy(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
         marks = parts.points(
             rows,
             x=parts.logarithmic(
-                "seconds", "seconds for a fit, after compiling", domain=_around(rows, "seconds")
+                "seconds", "seconds in the sampler, after compiling", domain=_around(rows, "seconds")
             ),
             y=parts.logarithmic("error", style.title("accuracy_sds"), domain=_around(rows, "error")),
             tooltip=parts.tooltip("cell", "verdict", numbers=("seconds", "error")),

@@ -34,7 +34,7 @@ async function show(number) {
   const track = tracks[number];
   document.getElementById("steps").replaceChildren(...track.steps.map(listed));
   const figures = [...document.querySelectorAll("figure")];
-  for (const figure of figures) figure.hidden = track.values[figure.dataset.name].every((value) => value === null);
+  for (const figure of figures) figure.hidden = !(figure.dataset.name in track.values);
   for (const figure of figures.filter((each) => !each.hidden)) {
     const metric = figure.dataset.name;
     const steps = track.steps.filter((step) => step.metric === metric).map((step) => ({ ...step, ...about(step.run) }));

@@ -57,6 +57,7 @@ def _packed(track: Track, runs: Sequence[Run[TimedCell]]) -> dict[str, Any]:
     setups = list(track.lines())
     cells = [point.cell if isinstance(point.cell, TimedCell) else None for point in track.points]
     setup = [setups.index((cell.hardware, cell.fingerprint)) if cell else None for cell in cells]
+    columns = {name: [_rounded(cell, name) for cell in cells] for name in history.PLOTTED}
     statuses: dict[str, int] = {}
     return {
         "colour": style.colour(track.cell.ppl),
@@ -66,7 +67,9 @@ def _packed(track: Track, runs: Sequence[Run[TimedCell]]) -> dict[str, Any]:
         "line": list(_lines(cells, setup)),
         "status": [statuses.setdefault(_status(point), len(statuses)) for point in track.points],
         "statuses": list(statuses),
-        "values": {name: [_rounded(cell, name) for cell in cells] for name in history.PLOTTED},
+        "values": {
+            name: column for name, column in columns.items() if any(each is not None for each in column)
+        },
         "steps": [
             {
                 "run": change.run,

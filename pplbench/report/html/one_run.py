@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pplbench.core.comparison import Comparison
+from pplbench.core.metric_table import COMPARED
+from pplbench.core.workloads import CALL, CHAIN
 from pplbench.record.cells import DetailedCell
 from pplbench.record.runs import Run
 from pplbench.report import diagnosis, html, ranking
@@ -12,16 +15,8 @@ from pplbench.report.figures import changes, posterior, predictive, speed
 from pplbench.report.figures.parts import Figure
 from pplbench.report.panels import Panel, panels
 
-COLUMNS = (
-    "compile_s",
-    "run_s",
-    "ess_per_s",
-    "s_per_gradient",
-    "rhat_max",
-    "pll",
-    "accuracy_sds",
-    "peak_rss_mb",
-)
+QUALITY = ("rhat_max", "pll", "accuracy_sds", "peak_rss_mb")
+COLUMNS = {CALL.name: (*CALL.costs, *QUALITY), CHAIN.name: (*CHAIN.costs, "s_per_gradient", *QUALITY)}
 
 
 class Report:
@@ -45,7 +40,9 @@ class Report:
             "one_run.html",
             report=self,
             columns=COLUMNS,
-            answers=[ranking.answers(panel.cells) for panel in self.panels],
+            ranking=ranking,
+            workloads={cell.key.workload for panel in self.panels for cell in panel.latest.values()},
+            judged=_judged(self.compared),
             counts=Counter([*(cell.verdict for cell in self.cells), *statuses]),
             machines=Counter(cell.machine for cell in self.cells),
             hardware={cell.hardware for cell in self.cells},
@@ -56,13 +53,22 @@ class Report:
         )
 
 
+def _judged(cells: Sequence[DetailedCell]) -> list[str]:
+    """The metrics that any of these comparisons has."""
+    found = {
+        name for cell in cells if isinstance(cell.comparison, Comparison) for name in cell.comparison.changes
+    }
+    return [name for name in COMPARED if name in found]
+
+
 def _urgency(cell: DetailedCell) -> int:
     return diagnosis.urgency(cell.comparison)
 
 
 def _figures(panel: Panel) -> Iterator[Figure]:
-    yield from speed.of_instance(panel.cells)
-    yield from predictive.figures(panel.cells)
+    yield from speed.of_calls(panel.under(CALL.name).cells)
+    yield from speed.of_chains(panel.under(CHAIN.name).cells)
+    yield from predictive.figures(panel.under(CHAIN.name).cells)
     yield from posterior.figures(panel.cells)
 
 
@@ -76,5 +82,5 @@ def _settings(panel: Panel) -> dict[tuple[str, str], list[str]]:
     users: dict[tuple[str, str], list[str]] = {}
     for cell in panel.cells:
         text = ", ".join(f"{name}={value}" for name, value in cell.settings.items())
-        users.setdefault((cell.key.algorithm, text), []).append(cell.key.label)
+        users.setdefault((cell.key.activity, text), []).append(cell.key.label)
     return dict(sorted(users.items()))

@@ -9,6 +9,7 @@ end
 
 const homes = Dict{Symbol,String}()  # the file in which each of the adapter's functions belongs
 const sampler = Ref{Any}()
+const caller = Ref{Any}()
 
 read_message(file) = decode(read(file, String))
 
@@ -25,7 +26,8 @@ function answer(::Val{:precompile}, _)
 end
 
 function answer(::Val{:load}, request)
-    merge!(homes, Dict(:prepare => something(request.sampler, request.adapter), :log_density => request.adapter))
+    homes[:prepare] = something(request.sampler, request.adapter)
+    homes[:log_density] = homes[:define] = request.adapter
     files = filter(!isnothing, [request.adapter, request.sampler])
     return last(timed(() -> foreach(file -> Base.include(Adapter, file), files)))
 end
@@ -50,6 +52,18 @@ function answer(::Val{:chain}, request)
     output isa Adapter.Output || error("a chain returned a $(typeof(output)); return of_mcmc or of_advi")
     fields = (name => getfield(output, name) for name in fieldnames(Adapter.Output))
     return (; times..., request.seed, fields...)
+end
+
+function answer(::Val{:call}, request)
+    job = read_message(request.job_file)
+    _, imported = timed(isdefined(Adapter, :imports) ? Adapter.imports : identity, job)
+    output, times = timed() do
+        isassigned(caller) || (caller[] = call(:define, job))
+        invokelatest(caller[], request.seed)
+    end
+    output isa Adapter.Called || error("a call returned a $(typeof(output)); return called(draws, diverging)")
+    GC.gc()  # so that garbage does not pass for a leak
+    return (; times..., import_s=imported.wall_s, compilations=nothing, output.draws, output.diverging)
 end
 
 function serve(replies::IO)

@@ -1,0 +1,89 @@
+"""PyMC as its tutorials call it: `pm.sample` and `pm.fit`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+import pplbench.ppls.pymc.terms  # noqa: F401
+
+# isort: split
+import pymc as pm
+
+from pplbench.ppls.contract import Called, Caller, Job
+
+
+def define(job: Job) -> Caller:
+    model, settings = model_of(job), job.settings
+    if settings.variational:
+        return _fit(job, model)
+    if settings.algorithm == "gibbs":
+        return sampling(job, model)  # PyMC picks BinaryGibbsMetropolis
+    step_scale = settings.step_size * _dimensions(model) ** 0.25  # PyMC divides by this root
+    if settings.algorithm == "nuts":
+        nuts = {
+            "max_treedepth": settings.max_depth,
+            "step_scale": step_scale,
+            "target_accept": settings.target_accept,
+        }
+        # PyMC would pick nutpie where that is installed, which has a cell of its own.
+        return sampling(job, model, nuts_sampler="pymc", nuts=nuts)
+    step = pm.HamiltonianMC(
+        model=model,
+        scaling=np.ones(_dimensions(model)),
+        step_scale=step_scale,
+        path_length=settings.path_length,
+        max_steps=settings.leapfrog_steps,
+        adapt_step_size=False,
+        step_rand=None,
+    )
+    return sampling(job, model, step=step)
+
+
+def model_of(job: Job) -> Any:
+    with pm.Model() as model:
+        job.python_model(np.asarray)()
+    return model
+
+
+def sampling(job: Job, model: Any, nuts: Mapping[str, float] | None = None, **options: Any) -> Caller:
+    settings = job.settings
+
+    def call(seed: int) -> Called:
+        own = {"nuts": dict(nuts)} if nuts else {}  # a copy, since PyMC changes it
+        with model:
+            trace = pm.sample(
+                settings.draws,
+                tune=settings.warmup,
+                chains=settings.chains,
+                cores=1,
+                random_seed=seed,
+                progressbar=False,
+                **own,
+                **options,
+            )
+        return Called.of_chains(job, trace.posterior, lambda: trace.sample_stats.get("diverging"))
+
+    return call
+
+
+def _dimensions(model: Any) -> int:
+    return sum(np.size(value) for value in model.initial_point().values())
+
+
+def _fit(job: Job, model: Any) -> Caller:
+    settings = job.settings
+
+    def call(seed: int) -> Called:
+        with model:
+            approximation = pm.fit(
+                settings.iterations,
+                method="advi" if settings.algorithm == "advi" else "fullrank_advi",
+                obj_n_mc=settings.elbo_samples,
+                obj_optimizer=pm.adam(learning_rate=settings.learning_rate),
+                random_seed=seed,
+                progressbar=False,
+            )
+            return Called.of_chains(job, approximation.sample(settings.draws, random_seed=seed).posterior)
+
+    return call

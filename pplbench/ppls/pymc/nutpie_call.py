@@ -1,0 +1,14 @@
+"""nutpie as PyMC's tutorials call it."""
+
+from pplbench.ppls.contract import Caller, Job
+from pplbench.ppls.pymc.call import model_of, sampling
+
+
+def define(job: Job) -> Caller:
+    settings = job.settings
+    nuts = {
+        "target_accept": settings.target_accept,
+        "maxdepth": settings.max_depth,
+        "initial_step": settings.step_size,
+    }
+    return sampling(job, model_of(job), nuts_sampler="nutpie", nuts=nuts)

@@ -1,0 +1,41 @@
+"""PyStan as its tutorial calls it: `stan.build` and `sample`."""
+
+import dataclasses
+
+import numpy as np
+import stan
+
+from pplbench.core.split import Array
+from pplbench.ppls.contract import Called, Caller, Job
+from pplbench.ppls.pystan import use_cache
+
+
+def define(job: Job) -> Caller:
+    settings = job.settings
+    use_cache(job.scratch / "cache")
+    posterior = stan.build(job.program.read_text(), data=dict(job.data))
+
+    def call(seed: int) -> Called:
+        fit = dataclasses.replace(posterior, random_seed=seed).sample(
+            num_chains=settings.chains,
+            num_warmup=settings.warmup,
+            num_samples=settings.draws,
+            init_radius=settings.init_radius,
+            stepsize=settings.step_size,
+            max_depth=settings.max_depth,
+            delta=settings.target_accept,
+            refresh=0,
+        )
+
+        def by_chain(name: str, shape: tuple[int, ...] = ()) -> Array:
+            """PyStan's last axis goes through the chains for the first draw, then for the second."""
+            return (
+                np.moveaxis(np.asarray(fit[name]), -1, 0)
+                .reshape(settings.draws, settings.chains, *shape)
+                .swapaxes(0, 1)
+            )
+
+        draws = {name: by_chain(name, shape) for name, shape in job.shapes.items()}
+        return Called.of_chains(job, draws, lambda: by_chain("divergent__"))
+
+    return call

@@ -1,0 +1,82 @@
+"""Stan as CmdStanPy's tutorial calls it: `CmdStanModel`, and then `sample` or `variational`."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from pplbench.ppls.contract import Called, Caller, Job
+from pplbench.ppls.stan import require_cmdstan, toolchain
+
+tempfile.tempdir = str(Path.cwd())  # CmdStanPy's files then go with the child's folder, however it ends
+
+import cmdstanpy  # noqa: E402
+
+os.environ.update(toolchain.variables_for(require_cmdstan()))
+cmdstanpy.set_cmdstan_path(str(require_cmdstan()))
+
+
+def define(job: Job) -> Caller:
+    model = _compiled(job)
+    return (_variational if job.settings.variational else _sample)(job, model)
+
+
+def _compiled(job: Job) -> Any:
+    """Its executable ends up where the adapter looks for one, to check the program."""
+    if toolchain.suits_make(job.build):
+        return cmdstanpy.CmdStanModel(stan_file=_copy(job.program, job.build))
+    with toolchain.plain_folder() as folder:
+        shutil.copy(cmdstanpy.CmdStanModel(stan_file=_copy(job.program, folder)).exe_file, job.build)
+    return cmdstanpy.CmdStanModel(exe_file=job.build / "model")
+
+
+def _copy(program: Path, folder: Path) -> Path:
+    return Path(shutil.copy(program, folder / "model.stan"))
+
+
+def _sample(job: Job, model: Any) -> Caller:
+    settings = job.settings
+
+    def call(seed: int) -> Called:
+        fit = model.sample(
+            data=job.data,
+            chains=settings.chains,
+            parallel_chains=1,
+            seed=seed,
+            inits=settings.init_radius,
+            iter_warmup=settings.warmup,
+            iter_sampling=settings.draws,
+            step_size=settings.step_size,
+            max_treedepth=settings.max_depth,
+            adapt_delta=settings.target_accept,
+            show_progress=False,
+        )
+        draws = {
+            name: fit.stan_variable(name).reshape(settings.chains, -1, *shape)
+            for name, shape in job.shapes.items()
+        }
+        return Called.of_chains(job, draws, lambda: fit.method_variables()["divergent__"].T)
+
+    return call
+
+
+def _variational(job: Job, model: Any) -> Caller:
+    """Stan searches for its own learning rate, since CmdStanPy 2.0 cannot read a fit that was given one."""
+    settings = job.settings
+
+    def call(seed: int) -> Called:
+        fit = model.variational(
+            data=job.data,
+            seed=seed,
+            inits=settings.init_radius,
+            algorithm="meanfield" if settings.algorithm == "advi" else "fullrank",
+            iter=settings.iterations,
+            grad_samples=settings.elbo_samples,
+            eval_elbo=settings.iterations + 1,  # so that it never stops early
+            require_converged=False,
+            draws=settings.draws,
+        )
+        return Called.of_fit(job, {name: fit.stan_variable(name, mean=False) for name in job.shapes})
+
+    return call

@@ -1,0 +1,37 @@
+"""What make needs in order to build a Stan program."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+# conda's CmdStan finds its compiler through the variables that activation sets.
+ACTIVATE = """
+export CONDA_PREFIX="$0" PATH="$0/bin:$PATH"
+for script in "$0"/etc/conda/activate.d/*.sh; do . "$script" >&2; done
+exec env -0
+"""
+
+
+def variables_for(cmdstan: Path) -> dict[str, str]:
+    """The environment, with CmdStan's conda prefix activated if it has one."""
+    prefix = cmdstan.parent.parent
+    if not (prefix / "conda-meta").is_dir() or os.environ.get("CONDA_PREFIX") == str(prefix):
+        return dict(os.environ)
+    entries = os.fsdecode(subprocess.check_output(["bash", "-c", ACTIVATE, prefix])).split("\0")
+    return dict(entry.partition("=")[::2] for entry in entries if entry)
+
+
+def suits_make(folder: Path) -> bool:
+    """make splits a path at its spaces, and gives other characters a meaning."""
+    return re.fullmatch(r"[\w/.+-]+", str(folder), re.ASCII) is not None
+
+
+@contextmanager
+def plain_folder() -> Iterator[Path]:
+    """A temporary folder whose path suits make."""
+    with tempfile.TemporaryDirectory(prefix="pplbench-", dir="/tmp") as folder:
+        yield Path(folder)

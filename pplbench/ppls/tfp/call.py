@@ -1,0 +1,90 @@
+"""TFP as its tutorials call it: the whole fit in one `jax.jit`, with the chains as a batch."""
+
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import optax
+from tensorflow_probability.substrates import jax as tfp
+
+import pplbench.ppls.jax_terms  # noqa: F401
+from pplbench.core.settings import Settings
+from pplbench.ppls.contract import DIVERGENT_ENERGY, Called, Caller, Job
+from pplbench.ppls.jax_compilations import compilations as compilations
+
+
+def define(job: Job) -> Caller:
+    settings = job.settings
+    algorithm = {"hmc": _hmc, "nuts": _nuts}.get(settings.algorithm, _advi)
+    fit = jax.jit(partial(algorithm, job.python_model(jnp.asarray)(), settings))
+
+    def call(seed: int) -> Called:
+        fitted = jax.device_get(fit(jax.random.PRNGKey(seed)))
+        if settings.variational:
+            return Called.of_fit(job, fitted._asdict())
+        draws, diverging = jax.tree.map(lambda by_draw: by_draw.swapaxes(0, 1), fitted)
+        return Called.of_chains(job, draws._asdict(), lambda: diverging)
+
+    return call
+
+
+def _starts(target: Any, settings: Settings, key: Any) -> Any:
+    bijector = target.experimental_default_event_space_bijector()
+    shapes = bijector.inverse_event_shape(target.event_shape)
+    draw = partial(jax.random.uniform, minval=-settings.init_radius, maxval=settings.init_radius)
+    keys = jax.random.split(key, len(shapes))
+    free = (draw(own, (settings.chains, *shape)) for own, shape in zip(keys, shapes, strict=True))
+    return bijector.forward(type(shapes)(*free))
+
+
+def _nuts(target: Any, settings: Settings, key: Any) -> Any:
+    start_key, key = jax.random.split(key)
+    draws, trace = tfp.experimental.mcmc.windowed_adaptive_nuts(
+        settings.draws,
+        target,
+        n_chains=settings.chains,
+        num_adaptation_steps=settings.warmup,
+        current_state=_starts(target, settings, start_key),
+        init_step_size=jnp.float64(settings.step_size),
+        dual_averaging_kwargs={"target_accept_prob": settings.target_accept},
+        max_tree_depth=settings.max_depth,
+        seed=key,
+    )
+    return draws, trace["diverging"]
+
+
+def _hmc(target: Any, settings: Settings, key: Any) -> Any:
+    start_key, key = jax.random.split(key)
+    kernel = tfp.mcmc.TransformedTransitionKernel(
+        tfp.mcmc.HamiltonianMonteCarlo(
+            target.unnormalized_log_prob, jnp.float64(settings.step_size), settings.leapfrog_steps
+        ),
+        target.experimental_default_event_space_bijector(),
+    )
+    draws, diverging = tfp.mcmc.sample_chain(
+        settings.draws,
+        _starts(target, settings, start_key),
+        kernel=kernel,
+        num_burnin_steps=settings.warmup,
+        trace_fn=lambda _state, step: ~(step.inner_results.log_accept_ratio > -DIVERGENT_ENERGY),
+        seed=key,
+    )
+    return draws, diverging
+
+
+def _advi(target: Any, settings: Settings, key: Any) -> Any:
+    start_key, fit_key, draw_key = jax.random.split(key, 3)
+    init, surrogate = tfp.experimental.vi.build_factored_surrogate_posterior_stateless(
+        target.event_shape, target.experimental_default_event_space_bijector(), dtype=jnp.float64
+    )
+    fitted, _ = tfp.vi.fit_surrogate_posterior_stateless(
+        target.unnormalized_log_prob,
+        surrogate,
+        init(start_key),
+        optax.adam(settings.learning_rate),
+        settings.iterations,
+        sample_size=settings.elbo_samples,
+        seed=fit_key,
+    )
+    return surrogate(*fitted).sample(settings.draws, seed=draw_key)

@@ -1,0 +1,145 @@
+"""The `call` workload, on fake PPLs: its cells, its record, its gate and its report."""
+
+import json
+
+import pytest
+
+from pplbench import cli
+from pplbench.core.workloads import CALL
+from tests.project import verdicts
+
+CALLS = "--ppl-workload=call"
+ERRORS = {
+    "replaying": "call 2 of 4 returned the draws of an earlier call",
+    "spoilt_later": "call 2 of 4 returned draws of rho that are not finite",
+    "one_chain": "returned 1 chains of alpha, not 4",
+    "other_model": "the program is not the model",
+}
+PLANTS = {
+    "compilations_per_call": ({"RECOMPILES": True}, "repeated calls compile again"),
+    "rss_growth_mb_per_call": ({"LEAK_MB": 10}, "memory growth a call regressed: +"),
+    "repeat_call_s": ({"CPU_S": 0.12}, "repeated call regressed: "),
+    "first_call_s": ({"COMPILE_S": 0.4}, "first call regressed: "),
+}
+
+
+@pytest.fixture(scope="module")
+def run(new_project):
+    faults = " ".join(["healthy", "sound", "divergent", "biased", "built", *ERRORS])
+    return new_project().run("benchmarks", CALLS, "-k", "nuts or healthy", faults=faults)
+
+
+def test_a_call_cell_has_its_own_figures_and_none_of_the_samplers(run):
+    [entry] = [
+        each
+        for each in run.record["benchmarks"]
+        if each["name"].endswith("[gp_regression-healthy-nuts-call]")
+    ]
+    cell, seconds = entry["extra_info"], [call["wall_s"] for call in entry["extra_info"]["calls"]]
+    assert (cell["cell"], cell["workload"], cell["outcome"]) == (
+        "gp_regression/healthy/nuts@call",
+        "call",
+        "passed",
+    )
+    assert (cell["first_call_s"], cell["repeat_call_s"]) == (seconds[0], sorted(seconds[1:])[1])
+    assert entry["stats"]["data"] == seconds[1:]
+    assert ([call["compilations"] for call in cell["calls"]], cell["compilations_per_call"]) == (
+        [1, 0, 0, 0],
+        0,
+    )
+    assert abs(cell["rss_growth_mb_per_call"]) < 1
+    assert {cell[name] for name in ("run_s", "compile_s", "gradients", "s_per_gradient", "ess_per_s")} == {
+        None
+    }
+    assert "gp_regression, call: the PPL's own entry point" in run.output
+
+
+def test_its_draws_are_judged_like_any_others(run):
+    failed = {
+        ppl: {each["check"] for each in run.cell(ppl, "nuts@call")["failures"]}
+        for ppl in ("divergent", "biased")
+    }
+    assert failed["divergent"] == {"divergence_rate"}
+    assert {"pll", "mean_z"} <= failed["biased"]
+
+
+def test_each_call_of_an_approximation_is_one_of_its_fits(run):
+    cell = run.cell("healthy", "advi@call")
+    assert cell["outcome"] == "passed"
+    assert [chain["seed"] for chain in cell["chains"]] == [call["seed"] for call in cell["calls"]]
+
+
+@pytest.mark.parametrize("fault", ERRORS)
+def test_a_call_that_cheats_has_no_timing(run, fault):
+    kind, text = run.case(fault, "nuts-call")
+    assert (kind, f"gp_regression/{fault}/nuts@call" in run.cells) == ("failure", False)
+    assert ERRORS[fault] in text
+
+
+def test_a_ppl_without_a_file_for_it_is_listed_as_unsupported(run):
+    assert "unsupported: sound's nuts has no file for the call workload" in run.row("sound")
+
+
+def test_no_build_is_made_beforehand(project):
+    assert project.run("benchmarks", CALLS, "--ppl-algorithm=nuts", faults="built").code == 0
+    assert project.notes("builds") == []
+
+
+def test_a_case_or_a_marker_asks_for_calls(project):
+    project.write(
+        "fixtures/instances.py",
+        'CASES["gp_regression"] = Case(lambda m: m.published(), ["nuts", "advi@call"])',
+    )
+    own = """
+        import pplbench, pytest
+
+        @pytest.mark.ppl_workload("call")
+        def test_own(ppl_benchmark):
+            ppl_benchmark(pplbench.get_model("gp_regression").published().split(), "healthy")
+    """
+    project.write("benchmarks/test_own.py", own)
+    names = [
+        "gp_regression/healthy/nuts",
+        "gp_regression/healthy/advi@call",
+        "gp_regression.test_own/healthy/nuts@call",
+    ]
+    assert list(project.run("benchmarks").cells) == names
+    assert list(project.run("benchmarks", "--ppl-workload=chain").cells) == names[:1]
+
+
+@pytest.mark.parametrize("metric", PLANTS)
+def test_a_planted_regression_is_named_side_by_side(bench, toy, metric):
+    constants, words = PLANTS[metric]
+    toy.git("switch", "--create", "work")
+    toy.commit(**constants)
+    run = bench(CALLS, "--ppl-against=toy=git:main", "--ppl-tolerance=peak_rss_mb=off")
+    assert (run.code, verdicts(run, "regressed")) == (1, {metric})
+    assert words in run.case("toy", "nuts-call")[1]
+    if metric == "compilations_per_call":
+        assert run.cell("toy", "nuts@call")["comparison"]["launches"] == 1
+
+
+def test_a_saved_run_shows_a_recompilation_and_a_leak_but_passes_the_same_code(bench, toy):
+    stored = (CALLS, "--benchmark-compare", "--ppl-no-rebuild", "--ppl-tolerance=peak_rss_mb=off")
+    bench(CALLS, "--benchmark-save=base")
+    assert bench(*stored, "--ppl-require-baseline").code == 0
+    toy.edit(RECOMPILES=True, LEAK_MB=10)
+    run = bench(*stored)
+    assert run.code == 1
+    assert verdicts(run, "regressed") >= {"compilations_per_call", "rss_growth_mb_per_call"}
+
+
+def test_only_a_report_with_calls_gives_a_time_for_a_fit(project, capsys):
+    def page(workloads):
+        project.run(
+            "benchmarks", f"--ppl-workload={workloads}", "--ppl-algorithm=nuts", "--ppl-report=report"
+        )
+        return (project.folder / "report/index.html").read_text()
+
+    chains, both = page("chain"), page("chain,call")
+    for words in ("What a user waits for", "Each further fit", "Time for a fit", "the sampler alone: "):
+        assert (words in chains, words in both) == (False, True)
+    assert "does not say how long a fit takes" in chains
+    capsys.readouterr()
+    assert cli.main(["export", str(project.folder / "report/record.json"), "--format=bencher"]) == 0
+    assert {*CALL.costs} < {*json.loads(capsys.readouterr().out)["gp_regression/healthy/nuts@call"]}

@@ -1,0 +1,76 @@
+"""The `call` workload against each real PPL."""
+
+import numpy as np
+import pytest
+
+import pplbench
+from pplbench.core.cell import Cell
+from pplbench.registration import CATALOGUE
+from pplbench.runner import launches
+from pplbench.runner.execution import Execution
+from tests.slow import slow_for
+from tests.trials import trial_for
+
+SCHOOLS = pplbench.get_model("eight_schools")
+OTHERS = [
+    (name, algorithm)
+    for name, ppl in CATALOGUE.ppls.items()
+    for algorithm in ppl.offered
+    if algorithm not in ("nuts", "gibbs")
+    and not CATALOGUE.why_model_unsupported(Cell("eight_schools", name, algorithm, workload="call"))
+]
+SHORT_HMC = {"warmup": 100, "draws": 300, "step_size": 0.3, "leapfrog_steps": 8, "init_radius": 1}
+SETTINGS = {"hmc": SHORT_HMC, "nutpie": {}}
+
+
+@pytest.fixture
+def two_calls(real, tmp_path):
+    def fit(name, algorithm, split, **settings):
+        interpreter = real(name)
+        trial = trial_for(interpreter.ppl, split, algorithm, "call", chains=2, **settings)
+        return launches.fit(trial.task, [Execution(interpreter, tmp_path, timeout_s=900)], seeds=[1, 20])[0]
+
+    return fit
+
+
+@pytest.mark.parametrize("name", slow_for(CATALOGUE.ppls, *(set(CATALOGUE.ppls) - {"numpyro"})))
+def test_nuts_passes_every_check(real, name, tmp_path, monkeypatch):
+    real(name)
+    if CATALOGUE.ppl(name).needs_build:
+        (awkward := tmp_path / "tempo räry").mkdir()
+        monkeypatch.setattr("tempfile.tempdir", str(awkward))
+    short = {"pyro": {"chains": 2, "warmup": 200, "draws": 400}, "numpyro": {"chains": 2}}.get(name, {})
+    outcome = pplbench.run(SCHOOLS.instantiate(seed=1).split(), name, "nuts", "call", **short)
+    assert outcome.failures == ()
+    metrics, calls = outcome.result.metrics, outcome.result.fit.calls
+    assert metrics["divergences"] is not None
+    assert (calls[0].compilations is not None) == (name in ("numpyro", "tfp"))
+    if name == "tfp":
+        assert (calls[0].compilations > 0, metrics["compilations_per_call"]) == (True, 0)
+    # If chains and draws were mixed up, a draw's neighbour would come from another chain.
+    log_tau = np.log(outcome.result.draws["tau"])
+    assert np.corrcoef(log_tau[:, 1:].ravel(), log_tau[:, :-1].ravel())[0, 1] > 0.1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "algorithm"), OTHERS)
+def test_the_other_algorithms_find_the_posterior(two_calls, name, algorithm):
+    split = SCHOOLS.instantiate(seed=1).split()
+    draws = two_calls(name, algorithm, split, **SETTINGS.get(algorithm, {"iterations": 1500})).draws
+    exact = SCHOOLS.exact_posterior(split)
+    assert len(draws["z"]) == 2
+    for parameter in ("mu", "z"):
+        error = (draws[parameter].mean(axis=(0, 1)) - exact.means[parameter]) / exact.sds[parameter]
+        np.testing.assert_allclose(error, 0, atol=0.5)
+    np.testing.assert_allclose(draws["z"].std(axis=(0, 1)), exact.sds["z"], rtol=0.3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["numpyro", "pymc", "turing"])
+def test_gibbs_finds_the_enumerated_posterior(two_calls, name):
+    model = pplbench.get_model("noisy_or_topic")
+    split = model.instantiate(seed=3, num_topics=8, num_words=20, avg_leak_weight=0.4).split()
+    active = two_calls(name, "gibbs", split, draws=2500).draws["active"]
+    np.testing.assert_allclose(
+        active.mean(axis=(0, 1)), model.exact_posterior(split).means["active"], atol=0.04
+    )
