@@ -7,67 +7,25 @@ is the median over rounds, since a neighbour's burst of work lands on one side o
 """
 
 import argparse
-import json
-import os
-import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 import pplbench
+from measurements.scripts import plain_script
 from pplbench.core.cell import Cell
 from pplbench.engine.trials import Trial
 from pplbench.problems.of_model import problem_of
-from pplbench.record.strict import strict
 from pplbench.registration import CATALOGUE
 from pplbench.runner import discovery, launches
 from pplbench.runner.execution import Execution
 from pplbench.runner.interpreters import Interpreter
-from pplbench.runner.session import Task
 
 TOLERANCE = 0.10
 MIN_ROUNDS = 8
-
-
-@contextmanager
-def plain_script(
-    interpreter: Interpreter, task: Task, build: Path | None, core: int | None
-) -> Iterator[Callable[[int], float]]:
-    ppl = interpreter.ppl
-    script = Path(__file__).parent.absolute() / "plain" / f"plain_{ppl.name}{ppl.adapter.suffix}"
-    launcher = interpreter.command("")[:-1] if ppl.language == "julia" else [interpreter.executable]
-    described = {
-        **asdict(task.settings),
-        **{"x": task.data["x"][:, 0], "y": task.data["y"], "stan_data": task.data},
-        **{"program": str(task.program), "build": str(build)},
-    }
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+") as log:
-        Path(folder, "task.json").write_text(json.dumps(strict(described)))
-        pipes = {
-            "stdin": subprocess.PIPE,
-            "stdout": subprocess.PIPE,
-            "stderr": log,
-            "text": True,
-            "bufsize": 1,
-        }
-        with subprocess.Popen([*launcher, script], cwd=folder, env=interpreter.variables(), **pipes) as child:
-            if core is not None:
-                os.sched_setaffinity(child.pid, {core})
-
-            def run(seed: int) -> float:
-                print(seed, file=child.stdin)
-                for line in child.stdout:
-                    if line.startswith("seconds"):
-                        return float(line.split()[1])
-                raise SystemExit(Path(log.name).read_text())
-
-            run(0)  # compiles
-            yield run
 
 
 def compare(interpreter: Interpreter, algorithm: str, seconds: float, folder: Path) -> np.ndarray:
@@ -77,10 +35,15 @@ def compare(interpreter: Interpreter, algorithm: str, seconds: float, folder: Pa
     task = Trial.of(CATALOGUE, problem_of(split, CATALOGUE), cell, "quick", {}).task
     with (
         launches.started(task, [Execution(interpreter, folder, keep_builds=True)]) as [launched],
-        plain_script(
-            interpreter, task, launched.build and launched.build.folder, launched.child.core
-        ) as plain,
+        ExitStack() as stack,
     ):
+        data = {
+            "x": task.data["x"][:, 0],
+            "y": task.data["y"],
+            "build": str(launched.build and launched.build.folder),
+        }
+        plain = stack.enter_context(plain_script("plain", interpreter, task, launched.child.cores, **data))
+        plain(0)  # compiles
         launched.compile()
         sides = [lambda seed: launched.chain(seed).wall_s, plain]
         rounds, deadline = [], time.monotonic() + seconds

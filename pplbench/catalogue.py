@@ -14,7 +14,7 @@ from pplbench.core.algorithms import STOCK_ALGORITHMS
 from pplbench.core.case import Case
 from pplbench.core.cell import Cell, model_of
 from pplbench.core.errors import InputError, require_known
-from pplbench.core.settings import Settings
+from pplbench.core.settings import EXECUTION_CHOICES, Settings
 from pplbench.core.workloads import CALL, CHAIN
 from pplbench.ppls.spec import PPL, Algorithm, Program
 
@@ -78,6 +78,12 @@ class Catalogue:
         if cell.workload == CALL.name and ppl.call_file(cell.algorithm) is None:
             return f"{ppl.name}'s {cell.algorithm} has no file for the call workload"
         return None if cell.label in programs else f"{ppl.name} has no program for {cell.model}"
+
+    def why_not_executed(self, cell: Cell, settings: Settings) -> str | None:
+        """Why a cell that exists cannot have these execution settings, if so."""
+        if cell.workload == CHAIN.name and "chain_method" in settings.execution:
+            return "a chain cell times one chain at a time; chain_method needs the call workload"
+        return self.ppl(cell.ppl).why_not_executed(cell.algorithm, settings)
 
     def why_model_unsupported(self, cell: Cell) -> str | None:
         """The same for a cell of one of the catalogue's models, before its problem is made."""
@@ -144,6 +150,7 @@ class Catalogue:
             )
         for algorithm in ppl.algorithms:
             require_known("stock algorithm", algorithm, STOCK_ALGORITHMS)
+        _check_supports(ppl)
         _require_file(ppl.name, ppl.adapter)
         for file in filter(None, (ppl.project, ppl.call)):
             _require_file(ppl.name, file)
@@ -157,8 +164,10 @@ class Catalogue:
         if isinstance(algorithm.requires, str):
             raise InputError(f"{name}: requires is a list, such as [{algorithm.requires!r}]")
         for setting, default in algorithm.settings.items():
-            _require_new("setting", setting, vars(Settings(like)))
+            # Its own may hide an execution setting, since those names were free in release 0.1.0.
+            _require_new("setting", setting, vars(Settings(like)).keys() - {"cores", *EXECUTION_CHOICES})
             checks.finite_number(setting, default)
+        _check_supports(algorithm)
         _require_file(name, algorithm.file)
         if algorithm.call:
             _require_file(name, algorithm.call)
@@ -173,6 +182,14 @@ class Catalogue:
                 f"{ppl.name} has a program for {model}; give yours a name, and it runs beside that"
             )
         _require_file(f"a program for {model}", program.file)
+
+
+def _check_supports(addition: PPL | Algorithm) -> None:
+    if isinstance(addition.supports, str):
+        raise InputError(f"{addition.name}: supports is a list, such as [{addition.supports!r}]")
+    known = [f"{name}={value}" for name, values in EXECUTION_CHOICES.items() for value in values[1:]]
+    for choice in addition.supports:
+        require_known("execution setting", choice, known)
 
 
 def _require_new(kind: str, name: str, taken: Container[str | None]) -> None:

@@ -85,8 +85,8 @@ def make_checkout(checkout: Path) -> None:
         plant(checkout, name)
 
 
-def main(folder: Path) -> None:
-    checkout = folder / "checkout"
+def editable_checkout(checkout: Path, environment: Path) -> str:
+    """The option that runs NumPyro from the checkout."""
     if not checkout.exists():
         make_checkout(checkout)
     pins = [
@@ -94,7 +94,12 @@ def main(folder: Path) -> None:
         for pin in runs.installed("numpyro").ppl.recipe(upgrade=False).libraries
         if not pin.startswith("numpyro")
     ]
-    python = runs.numpyro_environment(folder / "editable", "--editable", str(checkout), *pins)
+    return runs.numpyro_environment(environment, "--editable", str(checkout), *pins)
+
+
+def main(folder: Path) -> None:
+    checkout = folder / "checkout"
+    python = editable_checkout(checkout, folder / "editable")
     gate = [*runs.cell("numpyro"), python, "--ppl-against=numpyro=git:main"]
     print("| planted | should regress | exit code | found | launches |\n|---|---|--:|---|--:|")
     for name, (metric, _, _) in PLANTS.items():

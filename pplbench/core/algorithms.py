@@ -11,15 +11,19 @@ class StockAlgorithm:
     is_approximation: bool  # otherwise it is MCMC
     uses_gradients: bool  # so it needs continuous parameters, while the others need discrete ones
     reads: tuple[str, ...]  # the names of its settings
+    execution: tuple[str, ...]  # and of those that say how it is executed
     tiers: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each tier's own defaults
 
 
 _CHAINS = ("seed", "chains", "draws")
+_ANY_EXECUTION = ("cores", "device", "precision")
+_MCMC_EXECUTION = (*_ANY_EXECUTION, "chain_method")
 _SHORT_CHAINS = {"warmup": 500, "draws": 500}
 _ADVI = StockAlgorithm(
     is_approximation=True,
     uses_gradients=True,
     reads=(*_CHAINS, "init_radius", "iterations", "elbo_samples", "learning_rate"),
+    execution=_ANY_EXECUTION,
     tiers={"quick": {"draws": 500}},
 )
 
@@ -30,12 +34,14 @@ STOCK_ALGORITHMS = {
         is_approximation=False,
         uses_gradients=False,
         reads=(*_CHAINS, "warmup"),
+        execution=_MCMC_EXECUTION,
         tiers={"quick": _SHORT_CHAINS},
     ),
     "hmc": StockAlgorithm(
         is_approximation=False,
         uses_gradients=True,
         reads=(*_CHAINS, "init_radius", "warmup", "step_size", "leapfrog_steps"),
+        execution=_MCMC_EXECUTION,
         tiers={
             "quick": {**_SHORT_CHAINS, "step_size": 0.05, "leapfrog_steps": 20},
             "full": {"step_size": 0.01},
@@ -45,6 +51,7 @@ STOCK_ALGORITHMS = {
         is_approximation=False,
         uses_gradients=True,
         reads=(*_CHAINS, "init_radius", "warmup", "step_size", "max_depth", "target_accept"),
+        execution=(*_MCMC_EXECUTION, "metric"),
         tiers={"quick": _SHORT_CHAINS},
     ),
 }

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from numbers import Integral, Real
 
-from pplbench.core.errors import InputError
+from pplbench.core.errors import InputError, require_known
 
 
 def whole_number(name: str, value: object, minimum: int) -> int:
@@ -33,13 +33,24 @@ def fraction(name: str, value: object) -> float:
     return number
 
 
+def one_of(name: str, value: object, known: Iterable[str]) -> str:
+    require_known(name, str(value), known)
+    return str(value)
+
+
+def number_or_word(text: str) -> float | str:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text
+
+
 def assignments(option: str, entries: Iterable[str]) -> dict[str, float]:
     """Read entries of the form NAME=NUMBER."""
     values: dict[str, float] = {}
     for entry in entries:
         name, _, text = (part.strip() for part in entry.partition("="))
-        try:
-            values[name] = int(text) if text.isdecimal() else float(text)
-        except ValueError:
-            raise InputError(f"{option} takes NAME=NUMBER, not {entry!r}") from None
+        if isinstance(value := number_or_word(text), str):
+            raise InputError(f"{option} takes NAME=NUMBER, not {entry!r}")
+        values[name] = value
     return values

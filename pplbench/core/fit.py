@@ -29,6 +29,18 @@ class Chain:
     off_cpu_s: float | None = None
 
 
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    driver: str | None
+    peak_mb: float
+
+
+def hardware_with(gpu: Gpu | None, cpu: str) -> str:
+    """Names what decides a cell's speed. Times are compared only where it agrees."""
+    return f"{gpu.name} and {cpu}" if gpu else cpu
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     chains: tuple[Chain, ...]
@@ -40,11 +52,12 @@ class Fit:
     build_peak_rss_mb: float | None
     versions: Mapping[str, str]
     environment: str  # where the interpreter came from
-    core: int | None
+    core: int | None  # the first of those that it was pinned to
     compile_cpu_s: float | None = None
     yardstick_s: float | None = None
     software: Software = field(default_factory=dict, repr=False)
     calls: tuple[Call, ...] = ()  # under the `call` workload; the first is the cold one
+    gpu: Gpu | None = None
 
     @property
     def round_seconds(self) -> list[float]:

@@ -15,7 +15,17 @@ TIERS = ("quick", "full")
 ALGORITHMS = tuple(STOCK_ALGORITHMS)
 GRADIENT_ALGORITHMS = tuple(name for name, each in STOCK_ALGORITHMS.items() if each.uses_gradients)
 
-_CHECKS: dict[str, Callable[[str, object], float]] = {
+# The values of each execution setting but `cores`, the default first.
+EXECUTION_CHOICES = {
+    "chain_method": ("sequential", "parallel", "vectorized"),
+    "device": ("cpu", "gpu"),
+    "metric": ("diagonal", "dense"),
+    "precision": ("float64", "float32"),
+}
+
+_CHECKS: dict[str, Callable[[str, object], float | str]] = {
+    **{name: partial(checks.one_of, known=values) for name, values in EXECUTION_CHOICES.items()},
+    "cores": partial(checks.whole_number, minimum=1),
     "seed": partial(checks.whole_number, minimum=0),
     "chains": partial(checks.whole_number, minimum=1),
     "draws": partial(checks.whole_number, minimum=4),  # the fewest that have an ESS
@@ -47,6 +57,11 @@ class Settings:
     elbo_samples: int = 1
     learning_rate: float = 0.01
     own: Mapping[str, float | str] = field(default_factory=dict)  # an added algorithm's, and the PPL's
+    cores: int = 1
+    chain_method: str = "sequential"
+    device: str = "cpu"
+    metric: str = "diagonal"
+    precision: str = "float64"
 
     @classmethod
     def of(
@@ -65,10 +80,9 @@ class Settings:
         own, choices = dict(own or {}), choices or {}
         chosen = {name: options[0] for name, options in choices.items()}
         for name, value in overrides.items():
-            require_known(f"{algorithm} setting", name, [*stock.reads, *own, *choices])
+            require_known(f"{algorithm} setting", name, [*stock.reads, *stock.execution, *own, *choices])
             if name in choices:
-                chosen[name] = str(value)
-                require_known(name, chosen[name], choices[name])
+                chosen[name] = checks.one_of(name, value, choices[name])
             elif name not in own:
                 values[name] = _CHECKS[name](name, value)
             elif isinstance(own[name], int):
@@ -91,9 +105,25 @@ class Settings:
         """HMC's path, for PPLs that take int(length / step) steps. The half step survives rounding."""
         return (self.leapfrog_steps + 0.5) * self.step_size
 
+    @property
+    def execution(self) -> dict[str, float | str]:
+        """The execution settings that are not at their defaults."""
+        values = {name: getattr(self, name) for name in self.kind.execution}
+        return {name: value for name, value in values.items() if value != getattr(Settings, name)}
+
+    @property
+    def is_concurrent(self) -> bool:
+        """Whether work overlaps, so that only the wall clock says how long it took."""
+        return self.cores > 1 or self.chain_method == "parallel" or self.device == "gpu"
+
+    @property
+    def threads(self) -> int:
+        """How many a numerical library may use. Parallel chains have one each."""
+        return 1 if self.chain_method == "parallel" else self.cores
+
     def used(self) -> dict[str, float | str]:
-        """The settings that this algorithm reads."""
-        return {name: getattr(self, name) for name in self.kind.reads} | dict(self.own)
+        """What this algorithm reads. A default execution is left out, so older fingerprints still match."""
+        return {name: getattr(self, name) for name in self.kind.reads} | self.execution | dict(self.own)
 
     def chain_seeds(self, indices: range | None = None) -> list[int]:
         """One seed a chain, from the run's seed and the chain's index. Stan takes at most 31 bits."""

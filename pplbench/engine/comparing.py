@@ -122,6 +122,8 @@ class Comparer:
 
     def _why_alternate(self) -> tuple[str, ...]:
         took_turns = "so the two sides took turns, which is far less precise"
+        if self.trial.settings.is_concurrent:
+            return (f"its work overlaps and is timed by the wall clock, {took_turns}",)
         if self.result.fit.core is None:
             return (f"cores cannot be pinned here, {took_turns}",)
         rounds: Sequence[Call | Chain] = self.result.fit.calls or self.result.fit.chains

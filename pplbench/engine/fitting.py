@@ -52,5 +52,6 @@ def require_equivalence(problem: Problem, session: Session) -> None:
         [draw() for _ in range(8 * PROBE_POINTS if problem.discrete else PROBE_POINTS)]
     )
     points = [probe.point for probe in probes]
-    if failure := equivalence.judge(probes, [density(each) for each in points], session.log_density(points)):
+    expected, found = [density(each) for each in points], session.log_density(points)
+    if failure := equivalence.judge(probes, expected, found, session.task.settings.precision):
         raise CellError(failure.message)

@@ -11,6 +11,7 @@ from pplbench.core.comparison import Comparison, NotCompared, Stored
 from pplbench.core.errors import BaselineError, CellError
 from pplbench.core.failure import NO_BASELINE, Failure
 from pplbench.core.files import digest
+from pplbench.core.fit import hardware_with
 from pplbench.core.outcome import Measured
 from pplbench.engine.checkpoints import Checkpoint
 from pplbench.engine.comparing import Comparer
@@ -90,10 +91,8 @@ class Gate:
             if isinstance(plan, Interpreter):
                 baseline = _contents_of(plan)
         elif isinstance(saved, Stored):
-            baseline, compare = (
-                saved,
-                partial(comparer.against_stored, saved, self.hardware, self.options.rebuild),
-            )
+            hardware = hardware_with(measured.result.fit.gpu, self.hardware)
+            baseline, compare = saved, partial(comparer.against_stored, saved, hardware, self.options.rebuild)
         else:
             return saved or NotCompared("no baseline", f"--ppl-against does not name {ppl}")
         with self.engine.one_thread():

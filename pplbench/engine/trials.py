@@ -78,6 +78,7 @@ class Trial:
             coordinates=coordinates,
             workload=workload,
             call=self.ppl.call_file(self.cell.algorithm) if workload == CALL.name else None,
+            start_matters=problem.own_start is not None,
         )
 
     def seeds(self, launch: int = 0, rounds: int | None = None) -> list[int]:

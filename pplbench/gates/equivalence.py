@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pplbench.core.failure import Failure
 from pplbench.core.split import Arrays
 
-TOLERANCE = 1e-8  # relative to the change in log density
-ROUNDING = 1e-12  # relative to the log density itself
+# By precision: the error allowed relative to the change in log density, and to the log density itself.
+TOLERANCES = {"float64": (1e-8, 1e-12), "float32": (1e-4, 1e-5)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +25,13 @@ def probes(points: Sequence[Arrays]) -> list[Probe]:
     return [*(Probe(None, point) for point in points), *single]
 
 
-def judge(tried: Sequence[Probe], expected: Sequence[float], found: Sequence[float]) -> Failure | None:
-    wrong = []
+def judge(
+    tried: Sequence[Probe], expected: Sequence[float], found: Sequence[float], precision: str
+) -> Failure | None:
+    (tolerance, rounding), wrong = TOLERANCES[precision], []
     for probe, model_value, program_value in zip(tried, expected, found, strict=True):
         model_change, program_change = model_value - expected[0], program_value - found[0]
-        allowed = TOLERANCE * max(abs(model_change), 1) + ROUNDING * max(abs(model_value), abs(expected[0]))
+        allowed = tolerance * max(abs(model_change), 1) + rounding * max(abs(model_value), abs(expected[0]))
         if not abs(program_change - model_change) <= allowed:
             wrong.append((probe.moved, model_change, program_change))
     if not wrong:

@@ -75,6 +75,10 @@ class Model(ABC):
         """Where a chain starts, in every PPL."""
         return self.random_point(rng, split, radius)
 
+    @property
+    def has_own_start(self) -> bool:
+        return type(self).start is not Model.start
+
     def random_point(self, rng: Random, split: Split, radius: float) -> dict[str, Array]:
         return random_point(rng, self.parameters(split), radius)
 

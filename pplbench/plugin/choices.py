@@ -12,6 +12,7 @@ import pytest
 
 from pplbench.catalogue import Catalogue
 from pplbench.core import checks
+from pplbench.core.algorithms import STOCK_ALGORITHMS
 from pplbench.core.case import Case
 from pplbench.core.cell import Cell, algorithms_under, model_of, ppl_of
 from pplbench.core.errors import InputError, require_known
@@ -42,7 +43,7 @@ class RunChoices:
     algorithms: tuple[str, ...]
     workloads: tuple[str, ...]
     data: list[str]  # what --ppl-data read
-    settings: Mapping[str, Mapping[str, float]]  # by algorithm
+    settings: Mapping[str, Mapping[str, float | str]]  # by algorithm
     seed: int
     save_draws: Path | None
     report: Path | None
@@ -125,21 +126,27 @@ class RunChoices:
     def selects_cell(self, cell: Cell) -> bool:
         return self.selects(PartialCell(cell.problem, cell.label, cell.algorithm, cell.workload))
 
-    def algorithms_of(self, instance: str, case: Case, ppl: PPL, workload: str) -> list[str]:
+    def algorithms_of(self, instance: str, cases: Mapping[str, Case], ppl: PPL, workload: str) -> list[str]:
         """Those of the tier. An instance or algorithm that is asked for by name runs in either tier.
 
-        A workload that is asked for by name also runs wherever `chain` does.
+        A named workload also runs wherever `chain` does: on a named instance, or if the tier has none of it.
         """
+        case = cases[instance]
+        in_tier = any(algorithms_under(workload, self._of_tier(each)) for each in cases.values())
+        follows_chain = workload in self.workloads and (instance in self.instances or not in_tier)
 
         def under_workload(activities: Sequence[str]) -> list[str]:
-            also = algorithms_under(CHAIN.name, activities) if workload in self.workloads else []
+            also = algorithms_under(CHAIN.name, activities) if follows_chain else []
             return ppl.with_added([*also, *algorithms_under(workload, activities)])
 
-        tier = under_workload(case.quick if self.engine.tier == "quick" else case.full)
+        tier = under_workload(self._of_tier(case))
         declared = under_workload([*case.full, *case.quick])
         if instance in self.instances and (self.algorithms or not tier):
             return declared
         return [name for name in declared if name in tier or (tier and name in self.algorithms)]
+
+    def _of_tier(self, case: Case) -> Sequence[str]:
+        return case.quick if self.engine.tier == "quick" else case.full
 
     def limits(self, defaults: L, item: pytest.Item, declared: Mapping[str, float | None]) -> L:
         """Each overrides the one before: ini file, case, markers from outer to inner, command line."""
@@ -210,14 +217,19 @@ def _against(entry: str, catalogue: Catalogue) -> tuple[str, str]:
     return catalogue.ppl(name).name, spec
 
 
-def _settings(entries: Iterable[str], catalogue: Catalogue) -> dict[str, dict[str, float]]:
+def _settings(entries: Iterable[str], catalogue: Catalogue) -> dict[str, dict[str, float | str]]:
     """By algorithm. A setting that names no algorithm goes to each that reads it."""
     added = {each.name: each.settings for ppl in catalogue.ppls.values() for each in ppl.more_algorithms}
     reads = {
-        name: [*Settings(like).used(), *added.get(name, ())] for name, like in catalogue.algorithms.items()
+        name: [*STOCK_ALGORITHMS[like].reads, *STOCK_ALGORITHMS[like].execution, *added.get(name, ())]
+        for name, like in catalogue.algorithms.items()
     }
-    by_algorithm: dict[str, dict[str, float]] = {name: {} for name in reads}
-    for key, value in checks.assignments("--ppl-setting", entries).items():
+    by_algorithm: dict[str, dict[str, float | str]] = {name: {} for name in reads}
+    for entry in entries:
+        key, _, text = (part.strip() for part in entry.partition("="))
+        if not text:
+            raise InputError(f"--ppl-setting takes NAME=VALUE, not {entry!r}")
+        value = checks.number_or_word(text)
         algorithm, _, name = key.rpartition(".")
         if algorithm:
             require_known("algorithm", algorithm, reads)

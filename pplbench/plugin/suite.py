@@ -52,11 +52,11 @@ class Suite:
             return
         rows = [
             _row((instance, label, algorithm), workload)
-            for instance, case in cases.items()
+            for instance in cases
             for workload in WORKLOADS
             for label in catalogue.labels(model_of(instance))
             for algorithm in self._choices.algorithms_of(
-                instance, case, catalogue.ppl(ppl_of(label)), workload
+                instance, cases, catalogue.ppl(ppl_of(label)), workload
             )
         ]
         metafunc.parametrize(

@@ -13,6 +13,10 @@ The `call` workload has a file of its own, which uses only the PPL's public name
     def compilations() -> int                  optional: how often the PPL has compiled so far
 
 The first call's time includes `define`.
+
+Where the PPL supports device=gpu, both files also define:
+
+    def gpu() -> Gpu                           the device, with its peak memory so far
 """
 
 from __future__ import annotations
@@ -31,6 +35,7 @@ from pplbench.core.split import Array, Arrays
 
 DIVERGENT_ENERGY = 1000.0  # fixed in Stan, Pyro and NumPyro
 ADVI_INITIAL_SCALE = 0.1
+AT_THE_START = 1  # the gradient that Stan and PyMC take before an iteration's first leapfrog step
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Job:
     settings: Settings
     build: Path  # shared with other children, so only `build` may write here
     scratch: Path  # this child's own
+    start: Arrays | None = None  # where a call's chains must start, for a model that has minor modes
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -79,7 +85,7 @@ class Output:
     def of_mcmc(
         cls, job: Job, draws: Arrays, steps: Array, diverging: Array | None, **times: float
     ) -> Output:
-        """`steps` counts the leapfrog steps of every iteration. The rest may include warm-up, or not."""
+        """`steps` counts the gradients of every iteration. The rest may include warm-up, or not."""
         if len(steps) != (length := job.settings.warmup + job.settings.draws):
             raise SystemExit(
                 f"a chain counted gradients for {len(steps)} iterations; count all {length}, warm-up first"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pplbench.core.cell import label_of
-from pplbench.core.settings import ALGORITHMS
+from pplbench.core.settings import ALGORITHMS, Settings
 
 if TYPE_CHECKING:
     from pplbench.core.parameter import Parameter
@@ -50,6 +50,7 @@ class Algorithm:
     requires: Sequence[str] = ()  # from PyPI, or from Julia's registries
     settings: Mapping[str, float] = field(default_factory=dict)  # its own, with their defaults
     call: Path | None = None  # its file for the `call` workload
+    supports: Sequence[str] = ()  # as for a PPL
 
     @property
     def packages(self) -> list[str]:
@@ -93,13 +94,14 @@ class PPL:
     detect: Callable[[], bool] | None = None  # whether the running interpreter has it, if there is no module
     more_packages: str | None = None  # "module:function" that describes a PPL that is not a Python package
     needs_build: bool = False  # whether an external compiler makes one build for all algorithms
-    why_not: Mapping[str, str] = field(default_factory=dict)  # by ALGORITHM or ALGORITHM@WORKLOAD
+    why_not: Mapping[str, str] = field(default_factory=dict)  # by ALGORITHM, ALGORITHM@WORKLOAD or NAME=VALUE
     optional: bool = False  # whether it is installed only when named
     own_settings: Callable[[str, int], Choices] | None = None  # by stock algorithm and parameter count
     more_algorithms: tuple[Algorithm, ...] = ()
     more_programs: tuple[Program, ...] = ()
     call: Path | None = None  # its file for the `call` workload
     call_packages: tuple[str, ...] = ()  # what only that file needs
+    supports: Sequence[str] = ()  # the execution settings that it follows, such as "metric=dense"
 
     @property
     def language(self) -> str:
@@ -159,6 +161,16 @@ class PPL:
 
     def why_not_offered(self, algorithm: str) -> str:
         return self.why_not.get(algorithm, f"{self.name} does not offer {algorithm}")
+
+    def why_not_executed(self, algorithm: str, settings: Settings) -> str | None:
+        """Why it cannot follow these execution settings, if so. Any PPL can be given more cores."""
+        added = self.added(algorithm)
+        for choice in (f"{name}={value}" for name, value in settings.execution.items() if name != "cores"):
+            if choice not in self.supports:
+                return self.why_not.get(choice, f"{self.name} does not support {choice}")
+            if added and choice not in added.supports:
+                return f"{self.name}'s {algorithm} does not support {choice}"
+        return None
 
     @property
     def lacking(self) -> list[str]:

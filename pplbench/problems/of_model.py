@@ -27,6 +27,6 @@ def problem_of(split: Split, catalogue: Catalogue, name: str | None = None) -> P
         exact_posterior=lambda: model.exact_posterior(split),
         band=lambda draws: model.band(draws, split),
         flaw=flaw,
-        own_start=lambda rng, radius: model.start(rng, split, radius),
+        own_start=(lambda rng, radius: model.start(rng, split, radius)) if model.has_own_start else None,
         own_probe=lambda rng, radius: model.random_point(rng, split, radius),
     )

@@ -14,10 +14,11 @@ from pplbench.core.cell import Cell
 from pplbench.core.comparison import Call, Comparison, NotCompared
 from pplbench.core.errors import InputError
 from pplbench.core.failure import OF_COMPARISON, Failure
+from pplbench.core.fit import Gpu, hardware_with
 from pplbench.core.metric_table import METRICS
 from pplbench.core.score import Curve
 from pplbench.core.software import Package, Software
-from pplbench.record import comparisons
+from pplbench.record import comparisons, gradient_counts
 from pplbench.record.machines import Machine
 from pplbench.record.schema import Json
 
@@ -40,6 +41,8 @@ class TimedCell(Struct, kw_only=True):
     standard_errors: dict[str, Number]
     packed_software: Raw = field(name="software")
     machine: Machine | None = None
+    gpu: Gpu | None = None
+    counts_start_gradients: bool = False
     # These are filled in after decoding.
     test: str = field(default="", name="(test)")
     metrics: dict[str, Number] = field(default={}, name="(metrics)")
@@ -64,7 +67,7 @@ class TimedCell(Struct, kw_only=True):
     @property
     def hardware(self) -> str:
         assert self.machine is not None
-        return self.machine.hardware
+        return hardware_with(self.gpu, self.machine.hardware)
 
     @property
     def has_right_answer(self) -> bool:
@@ -157,7 +160,17 @@ class DetailedCell(TimedCell, kw_only=True):
 
     @property
     def contender(self) -> str:
-        return (self.legend and self.legend.name) or f"{self.key.label} {self.key.activity}"
+        ways = [self.settings[name] for name in ("chain_method", "metric") if name in self.settings]
+        return (self.legend and self.legend.name) or ", ".join(
+            map(str, [f"{self.key.label} {self.key.activity}", *ways])
+        )
+
+    @property
+    def terms(self) -> str:
+        """In words, what it was given beyond one core and float64. Only cells on equal terms are ranked."""
+        cores = f"{self.settings['cores']} cores" if "cores" in self.settings else None
+        gpu = "GPU" if self.settings.get("device") == "gpu" else None
+        return ", ".join(str(each) for each in (cores, gpu, self.settings.get("precision")) if each)
 
     @property
     def unjudged(self) -> bool:
@@ -188,6 +201,9 @@ _METRICS = msgspec.json.Decoder(msgspec.defstruct("Metrics", [(name, Number, Non
 
 def decode(entry: Raw | bytes, detail: type[Detail]) -> Detail:
     cell = msgspec.json.decode(entry, type=detail)
+    if gradient_counts.was_undercounted(cell.key) and not cell.counts_start_gradients:
+        entry = msgspec.json.encode(gradient_counts.brought_up_to_date(msgspec.json.decode(entry)))
+        cell = msgspec.json.decode(entry, type=detail)
     cell.metrics = msgspec.structs.asdict(_METRICS.decode(entry))
     # A view into the file's bytes would keep them all in memory.
     cell.software, cell.packed_software = _software(bytes(cell.packed_software)), Raw()

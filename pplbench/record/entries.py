@@ -11,7 +11,7 @@ from pplbench.core.cell import Cell
 from pplbench.core.outcome import Measured
 from pplbench.core.reference import Reference
 from pplbench.core.version import VERSION
-from pplbench.record import comparisons, schema
+from pplbench.record import comparisons, gradient_counts, schema
 from pplbench.record.cells import Legend
 from pplbench.record.machines import Machine
 from pplbench.record.schema import Json
@@ -34,9 +34,11 @@ def of_outcome(outcome: Measured, machine: Machine, legend: Legend | None) -> Js
         "environment": fit.environment,
         "machine": asdict(machine),
         "core": fit.core,
+        "gpu": fit.gpu and asdict(fit.gpu),
         "build": fit.build,
         "thresholds": asdict(outcome.thresholds),
         **result.metrics,
+        gradient_counts.MARK: True,
         "standard_errors": {name: se for name, (_, se) in score.estimates.items() if se is not None},
         "compile_cpu_s": fit.compile_cpu_s,
         "yardstick_s": fit.yardstick_s,

@@ -13,10 +13,11 @@ import msgspec
 from pplbench.core.cell import Cell
 from pplbench.core.comparison import Measurement, NotCompared, Stored, StoredFigures
 from pplbench.core.failure import NO_BASELINE, Failure
+from pplbench.core.fit import Gpu, hardware_with
 from pplbench.core.metric_table import METRICS
 from pplbench.core.result import Result
 from pplbench.core.software import Package
-from pplbench.record import entries
+from pplbench.record import entries, gradient_counts
 from pplbench.record.cells import DataSource
 from pplbench.record.machines import Machine
 from pplbench.record.schema import Json
@@ -48,7 +49,11 @@ class _Standing(msgspec.Struct):
         if self.instance.data_hash != result.split.data_hash:
             return "its data or priors"
         settings = result.settings.used()
-        names = [name for name in settings if name != "seed" and self.settings.get(name) != settings[name]]
+        names = [
+            name
+            for name in settings | self.settings
+            if name != "seed" and self.settings.get(name) != settings.get(name)
+        ]
         return f"its settings ({', '.join(names)})" if names else "its program"
 
 
@@ -73,7 +78,7 @@ class _Saved:
         return msgspec.convert(self.entry, _Standing)
 
     def stored(self) -> Stored:
-        entry, stats = self.entry, self.benchmark["stats"]
+        entry, stats = gradient_counts.brought_up_to_date(self.entry), self.benchmark["stats"]
         figures = {
             "run": self.run,
             "metrics": {name: entry.get(name) for name in METRICS},
@@ -84,7 +89,7 @@ class _Saved:
             msgspec.convert(figures, StoredFigures),
             msgspec.convert(entry, Measurement),
             msgspec.convert(entry.get("software"), dict[str, Package]),
-            machine.hardware,
+            hardware_with(msgspec.convert(entry.get("gpu"), Gpu | None), machine.hardware),
         )
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from pplbench.core.metric_table import METRICS, Metric
 from pplbench.core.workloads import CALL
+from pplbench.record import gradient_counts
 from pplbench.record.cells import DetailedCell
 from pplbench.record.runs import Run
 from pplbench.report import markdown
@@ -70,7 +71,15 @@ def _measures(cell: DetailedCell) -> Iterator[Measure]:
     """These tools cannot mark a result as wrong, so a wrong one has no speed in them."""
     for name in (*(COSTS if cell.has_right_answer else ()), *QUALITY):
         if (value := cell.metrics[name]) is not None:
-            yield Measure(name, METRICS[name], value, cell.standard_errors.get(name))
+            scale = _gradients_a_step(cell) if name in gradient_counts.PER_GRADIENT else 1
+            error = cell.standard_errors.get(name)
+            yield Measure(name, METRICS[name], scale * value, error and scale * error)
+
+
+def _gradients_a_step(cell: DetailedCell) -> float:
+    """These tools hold histories that we cannot recount, so their series stay per leapfrog step."""
+    gradients = cell.metrics["gradients"] or 1
+    return gradients / (gradients - gradient_counts.start_gradients(cell.key, cell.settings))
 
 
 def bencher(run: Run[DetailedCell]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pplbench.record.cells import DetailedCell
 from pplbench.record.runs import Run
@@ -13,7 +14,7 @@ from pplbench.record.schema import UntimedCell
 
 @dataclass
 class Panel:
-    """Cells with the same data and tier."""
+    """Cells with the same data, tier, cores, device and precision."""
 
     title: str
     latest: dict[str, DetailedCell | UntimedCell] = field(default_factory=dict)
@@ -33,22 +34,39 @@ class Panel:
         )
 
 
+class _Key(NamedTuple):
+    instance: str
+    tier: str | None
+    data_hash: str | None = None
+    terms: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.instance} ({self.terms})" if self.terms else self.instance
+
+
 def panels(runs: Sequence[Run[DetailedCell]]) -> list[Panel]:
     """Where several records tried a cell, the latest counts."""
-    found: dict[tuple[str, str | None, str | None], Panel] = {}
+    found: dict[_Key, Panel] = {}
     runs = sorted(runs, key=lambda run: run.when)
-    data = {(cell.key.instance, run.tier): cell.instance.data_hash for run in runs for cell in run.cells}
+    latest_keys = {key[:2]: key for run in runs for key in _keys(run)}
     for run in runs:
-        for cell in run.cells:
-            key = (cell.key.instance, run.tier, cell.instance.data_hash)
-            found.setdefault(key, Panel(cell.key.instance)).latest[cell.name] = cell
+        for key, cell in zip(_keys(run), run.cells, strict=True):
+            found.setdefault(key, Panel(key.title)).latest[cell.name] = cell
+        # A cell without a timing has no data or settings, so it joins its instance's timed cells.
+        keys = latest_keys | {key[:2]: key for key in _keys(run)}
         for untimed in run.untimed:
-            name = untimed.key.instance
-            latest = found.setdefault((name, run.tier, data.get((name, run.tier))), Panel(name)).latest
+            place = (untimed.key.instance, run.tier)
+            key = keys.get(place, _Key(*place))
+            latest = found.setdefault(key, Panel(key.title)).latest
             if untimed.status == "error" or untimed.name not in latest:
                 latest[untimed.name] = untimed
-    uses = Counter(name for name, _, _ in found)
-    for (name, tier, data_hash), panel in found.items():
-        if uses[name] > 1:
-            panel.title = f"{name} ({tier} tier, data {data_hash})"
+    uses = Counter(key.title for key in found)
+    for key, panel in found.items():
+        if uses[key.title] > 1:
+            panel.title = f"{key.title} ({key.tier} tier, data {key.data_hash})"
     return list(found.values())
+
+
+def _keys(run: Run[DetailedCell]) -> list[_Key]:
+    return [_Key(cell.key.instance, run.tier, cell.instance.data_hash, cell.terms) for cell in run.cells]

@@ -76,6 +76,8 @@ def _verdict(cell: DetailedCell | UntimedCell) -> str:
 def _notes(cells: Sequence[DetailedCell]) -> Iterator[str]:
     if any(cell.build == "kept" for cell in cells):
         yield "kept: built by an earlier run; --ppl-tier full compiles from cold"
+    for terms in dict.fromkeys(cell.terms for cell in cells if cell.terms):
+        yield f"with {terms}: {', '.join(cell.contender for cell in cells if cell.terms == terms)}"
     if busy := [cell.key.method for cell in cells if cell.queued]:
         yield f"other work shared the core, so these times are too long: {', '.join(busy)}"
     if any(cell.reference is None for cell in cells):

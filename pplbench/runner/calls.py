@@ -42,7 +42,7 @@ class CallSession(Session):
 
     def run(self, seed: int, stage: str) -> None:
         settings = self.task.settings
-        reply = self.child.ask(stage, do="call", seed=seed, job_file=self._job_file)
+        reply = self._timed(stage, do="call", seed=seed, job_file=self._job_file)
         self._import_s += reply.pop("import_s", 0)
         draws, diverging = reply.pop("draws"), reply.pop("diverging")
         count = 1 if settings.kind.is_approximation else settings.chains

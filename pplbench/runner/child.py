@@ -10,6 +10,7 @@ import faulthandler
 import gc
 import os
 import runpy
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ class Server:
     def load(self, adapter: str, sampler: str | None) -> dict[str, Any]:
         watch = Stopwatch()
         self._adapter, self._files = runpy.run_path(adapter), {"prepare": sampler or adapter}
-        self._files |= dict.fromkeys(("build", "log_density", "define"), adapter)
+        self._files |= dict.fromkeys(("build", "log_density", "define", "gpu"), adapter)
         if sampler:
             self._adapter["prepare"] = runpy.run_path(sampler).get("prepare")
         return watch.read()._asdict()
@@ -77,6 +78,11 @@ class Server:
             "diverging": diverging,
         }
 
+    def gpu(self) -> dict[str, Any]:
+        if not callable(describe := self._adapter.get("gpu")):
+            raise SystemExit(f"{self._files['gpu']} must define gpu(), since its PPL supports device=gpu")
+        return asdict(describe())
+
     def _call(self, name: str, job: Job) -> Any:
         if not callable(function := self._adapter.get(name)):
             raise SystemExit(f"{self._files[name]} must define {name}(job)")
@@ -99,6 +105,7 @@ def _read_job(job_file: str) -> Job:
         settings=Settings(**fields["settings"]),
         build=Path(fields["build"]),
         scratch=Path(job_file).parent,
+        start=fields["start"],
     )
 
 

@@ -17,21 +17,13 @@ from pplbench.core.cell import Cell
 from pplbench.core.errors import CellError
 from pplbench.core.software import Package, Software
 from pplbench.core.workloads import CALL
+from pplbench.ppls import terms
 from pplbench.ppls.spec import PPL, package_name
 from pplbench.runner.checkouts import Checkout, digest_of_sources
 
 BOOTSTRAP = Path(__file__).with_name("bootstrap.py")
 DESCRIBE_TIMEOUT_S = 60
 PROGRAMS = ("python", "julia", "cmdstan")  # the packages that come from conda-forge, and not from PyPI
-ONE_THREAD = (
-    "MKL_NUM_THREADS",
-    "NPROC",
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "PJRT_NPROC",
-    "STAN_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-)
 
 
 @dataclass(frozen=True)
@@ -54,7 +46,7 @@ class Interpreter:
         return [str(self.executable), "-u", str(BOOTSTRAP), module, *arguments]
 
     def variables(self) -> dict[str, str]:
-        variables = {**os.environ, **dict.fromkeys(ONE_THREAD, "1")}
+        variables = {**os.environ, **terms.variables()}
         path = [str(self.layer.folder / "libraries")] if self.layer.folder else []
         if self.source == "running":
             # The child must find the very copy of the PPL that was found here.

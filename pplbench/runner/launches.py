@@ -16,7 +16,7 @@ from pplbench.core.fit import Fit
 from pplbench.core.workloads import CALL, CHAIN
 from pplbench.runner.calls import CallSession
 from pplbench.runner.execution import Execution
-from pplbench.runner.locks import own_core
+from pplbench.runner.locks import own_cores, own_gpu
 from pplbench.runner.process import Allowance, Child
 from pplbench.runner.session import ChainSession, Session, Task, build_for, precompile
 from pplbench.runner.sides import InTurn, Sides
@@ -47,7 +47,7 @@ def fit(
 def started(
     task: Task, executions: Sequence[Execution], sides: Sides | None = None
 ) -> Iterator[list[Session]]:
-    """Fresh children that have imported their PPLs, all on one core that no other cell is using."""
+    """Fresh children that have imported their PPLs, all on cores that no other cell is using."""
     candidate, kind = executions[-1], SESSIONS[task.workload]
     sides = sides or InTurn(len(executions), candidate.progress)
     # Two sides have one core between them, so each may take twice as long.
@@ -57,20 +57,25 @@ def started(
     ]
     sides.each(lambda side: executions[side].interpreter.versions)  # refuses what is not a usable interpreter
     with ExitStack() as stack:
-        core = stack.enter_context(
-            own_core(candidate.worker, lambda: candidate.progress("waiting for a free core"))
+        if task.settings.device == "gpu":
+            stack.enter_context(own_gpu(lambda: candidate.progress("waiting for the GPU")))
+        cores = stack.enter_context(
+            own_cores(
+                task.settings.cores, candidate.worker, lambda: candidate.progress("waiting for a free core")
+            )
         )
-        sides.core = core
-        sides.each(lambda side: precompile(executions[side], core))
+        sides.core = next(iter(cores), None)
+        sides.each(lambda side: precompile(executions[side], cores))
         builds = sides.each(
-            lambda side: None if kind.starts_cold else build_for(task, executions[side], core)
+            lambda side: None if kind.starts_cold else build_for(task, executions[side], cores[:1])
         )
         children = []
         for execution, build in zip(executions, builds, strict=True):
             # The time-out counts this cell's own build, but not a wait for another's.
             spent_s = (build.seconds or 0) if build and build.state == "cold" else 0
             allowance = Allowance(execution.timeout_s, execution.memory_mb, time.monotonic() - spent_s)
-            children.append(stack.enter_context(Child(execution.interpreter, allowance, core, sides.report)))
+            child = Child(execution.interpreter, allowance, cores, sides.report, task.settings)
+            children.append(stack.enter_context(child))
         yield sides.each(lambda side: kind(children[side], task, builds[side]))
 
 

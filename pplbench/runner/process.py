@@ -8,13 +8,16 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from pplbench.core.errors import CellError
+from pplbench.core.settings import Settings
+from pplbench.ppls import terms
+from pplbench.ppls.terms import PLAIN
 from pplbench.runner import wire
 from pplbench.runner.family import Family
 from pplbench.runner.interpreters import Interpreter
@@ -48,10 +51,12 @@ class Child:
         self,
         interpreter: Interpreter,
         allowance: Allowance,
-        core: int | None = None,
+        cores: Sequence[int] = (),
         progress: Callable[[str], None] = lambda _stage: None,
+        settings: Settings = PLAIN,
     ) -> None:
-        self.interpreter, self._allowance, self.core, self._progress = interpreter, allowance, core, progress
+        self.interpreter, self._allowance, self._progress = interpreter, allowance, progress
+        self.cores, self._settings = cores, settings
         self._tail = b""
 
     def __enter__(self) -> Self:
@@ -70,7 +75,11 @@ class Child:
         try:
             self._process = subprocess.Popen(
                 self.interpreter.command("child", str(reply_end)),
-                env={**self.interpreter.variables(), MARK: str(self.scratch)},
+                env={
+                    **self.interpreter.variables(),
+                    **terms.variables(self._settings),
+                    MARK: str(self.scratch),
+                },
                 cwd=self.scratch,
                 bufsize=0,
                 stdin=subprocess.PIPE,
@@ -90,8 +99,8 @@ class Child:
             subprocess.Popen(guard, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True)
         )
         stack.callback(self._family.kill)
-        if self.core is not None:
-            os.sched_setaffinity(self._process.pid, {self.core})
+        if self.cores:
+            os.sched_setaffinity(self._process.pid, self.cores)
         assert self._process.stdout is not None
         self._output = self._process.stdout.fileno()
 
@@ -140,7 +149,9 @@ class Child:
         allowance = self._allowance
         if (code := self._process.poll()) is not None:
             ending = f"exited with code {code}" if code >= 0 else f"was killed ({signal.strsignal(-code)})"
-            mendable = stage == "import" and self.interpreter.source == "managed"
+            mendable = (
+                stage == "import" and self.interpreter.source == "managed" and self._settings.device == "cpu"
+            )
             advice = f"; if its environment is damaged, run `pplbench install {self.interpreter.ppl.name}`"
             raise self._error(f"the child {ending} during {stage}{advice if mendable else ''}")
         if time.monotonic() - allowance.started > allowance.timeout_s:

@@ -11,11 +11,13 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
+
 from pplbench.core.errors import CellError
 from pplbench.core.files import digest
-from pplbench.core.fit import Chain, Fit
+from pplbench.core.fit import Chain, Fit, Gpu
 from pplbench.core.settings import Settings
-from pplbench.core.split import Arrays
+from pplbench.core.split import Array, Arrays
 from pplbench.core.version import VERSION
 from pplbench.core.workloads import CHAIN
 from pplbench.ppls.clocks import Times
@@ -38,10 +40,20 @@ class Task:
     coordinates: Coordinates | None = None  # if the program's parameters are not the model's
     workload: str = CHAIN.name
     call: Path | None = None  # the file that the `call` workload runs
+    start_matters: bool = False  # whether even a call must be told where to start
 
     def always_from(self, seed: int) -> Task:
         """The same, but every chain starts where this seed's does."""
         return replace(self, start=lambda _seed: self.start(seed))
+
+    def rounded(self, values: Mapping[str, Any]) -> Mapping[str, Any]:
+        """With each real number in the cell's precision, since one wider value would widen the rest."""
+        if self.settings.precision == "float64":
+            return values
+        return {
+            name: np.asarray(value, self.settings.precision) if np.asarray(value).dtype.kind == "f" else value
+            for name, value in values.items()
+        }
 
     @property
     def program_hash(self) -> str:
@@ -81,14 +93,15 @@ class Session(ABC):
 
     def log_density(self, points: Sequence[Arrays]) -> list[float]:
         started = time.perf_counter()
-        files = {"job_file": self._job_file, "points_file": _write(self.child, "points", {"points": points})}
+        rounded = [self.task.rounded(point) for point in points]
+        files = {"job_file": self._job_file, "points_file": _write(self.child, "points", {"points": rounded})}
         values = self.child.ask("the equivalence check", do="log_density", **files)["values"]
         self.verify_s += time.perf_counter() - started
         return [float(value) for value in values]
 
     def _checked(self, draws: Arrays, stage: str) -> Arrays:
         """One chain's draws of the model's parameters, from the program's."""
-        example = self.task.start(0)
+        example, precision = self.task.start(0), self.task.settings.precision
         for name, value in example.items():
             wanted = (self.task.settings.draws, *value.shape)
             if name not in draws:
@@ -97,13 +110,19 @@ class Session(ABC):
                 )
             if draws[name].shape != wanted:
                 raise CellError(f"{stage} returned {name} with shape {draws[name].shape}, not {wanted}")
-            if value.dtype.kind == "f" and draws[name].dtype != "float64":
-                raise CellError(f"{stage} returned {name} as {draws[name].dtype}, not float64")
-        # NumPy does no arithmetic on booleans.
-        ordered = {
-            name: draws[name].astype(int) if draws[name].dtype == bool else draws[name] for name in example
-        }
+            if value.dtype.kind == "f" and draws[name].dtype != precision:
+                raise CellError(f"{stage} returned {name} as {draws[name].dtype}, not {precision}")
+        ordered = {name: _for_scoring(draws[name]) for name in example}
         return self.task.coordinates.draws_of_model(ordered) if self.task.coordinates else ordered
+
+    def _timed(self, stage: str, **request: Any) -> dict[str, Any]:
+        """Ask for a round. Where work overlaps, CPU time does not say what it cost, so none is kept."""
+        reply = self.child.ask(stage, **request)
+        return reply | {"cpu_s": None, "off_cpu_s": None} if self.task.settings.is_concurrent else reply
+
+    def _gpu(self) -> Gpu | None:
+        on_gpu = self.task.settings.device == "gpu"
+        return Gpu(**self.child.ask("describing the GPU", do="gpu")) if on_gpu else None
 
     def _fit(self, chains: Sequence[Chain], yardstick_s: float | None) -> Fit:
         """With no figure for compilation."""
@@ -119,7 +138,8 @@ class Session(ABC):
             versions=child.interpreter.versions,
             software=child.interpreter.software,
             environment=child.interpreter.source,
-            core=child.core,
+            core=next(iter(child.cores), None),
+            gpu=self._gpu(),
             yardstick_s=yardstick_s,
         )
 
@@ -144,8 +164,8 @@ class ChainSession(Session):
         self._prepared = Times(**reply)
 
     def chain(self, seed: int, stage: str = "a chain") -> Chain:
-        start_file = _write(self.child, "start", self.task.start(seed))
-        chain = Chain(**self.child.ask(stage, do="chain", seed=seed, start_file=start_file))
+        start_file = _write(self.child, "start", self.task.rounded(self.task.start(seed)))
+        chain = Chain(**self._timed(stage, do="chain", seed=seed, start_file=start_file))
         return replace(chain, draws=self._checked(chain.draws, stage))
 
     def run(self, seed: int, stage: str) -> None:
@@ -167,7 +187,7 @@ class ChainSession(Session):
         )
 
 
-def build_for(task: Task, execution: Execution, core: int | None) -> Build | None:
+def build_for(task: Task, execution: Execution, cores: Sequence[int]) -> Build | None:
     """The program's build, made now unless there is one. None for a PPL that needs none."""
     interpreter, progress = execution.interpreter, execution.progress
     if not interpreter.ppl.needs_build:
@@ -175,7 +195,9 @@ def build_for(task: Task, execution: Execution, core: int | None) -> Build | Non
 
     def make(folder: Path) -> tuple[float, ...]:
         # A child of its own keeps the compiler's memory out of whichever cell happens to come first.
-        with Child(interpreter, Allowance(execution.timeout_s, execution.memory_mb), core, progress) as child:
+        with Child(
+            interpreter, Allowance(execution.timeout_s, execution.memory_mb), cores, progress
+        ) as child:
             child.load()
             reply = child.ask("compilation", do="build", job_file=_write_job(child, task, folder))
         return reply["wall_s"], reply["cpu_s"], child.peak_rss_mb
@@ -186,14 +208,14 @@ def build_for(task: Task, execution: Execution, core: int | None) -> Build | Non
     return builds.obtain(folder, run, make, lambda: progress("waiting for a shared build"))
 
 
-def precompile(execution: Execution, core: int | None) -> None:
+def precompile(execution: Execution, cores: Sequence[int]) -> None:
     """Precompile a Julia project once a run. Otherwise that would add to the first cell's time and memory."""
 
     if execution.interpreter.ppl.language != "julia" or execution.interpreter.source == "managed":
         return
 
     def make(_folder: Path) -> tuple[float, ...]:
-        with Child(execution.interpreter, Allowance(math.inf), core, execution.progress) as child:
+        with Child(execution.interpreter, Allowance(math.inf), cores, execution.progress) as child:
             child.ask("precompilation", do="precompile")
         return ()
 
@@ -201,9 +223,22 @@ def precompile(execution: Execution, core: int | None) -> None:
     builds.obtain(folder, "", make, lambda: execution.progress("waiting for precompilation"))
 
 
+def _for_scoring(draws: Array) -> Array:
+    """The scorer works in float64, and NumPy does no arithmetic on booleans."""
+    return draws.astype({"b": int, "f": float}.get(draws.dtype.kind, draws.dtype), copy=False)
+
+
 def _write_job(child: Child, task: Task, build: Path) -> str:
-    fields = {"data": task.data, "example": task.start(0), "settings": asdict(task.settings)}
-    return _write(child, "job", {**fields, "program": str(task.program), "build": str(build)})
+    example = task.rounded(task.start(0))
+    job = {
+        "program": str(task.program),
+        "data": task.rounded(task.data),
+        "example": example,
+        "settings": asdict(task.settings),
+        "build": str(build),
+        "start": example if task.start_matters else None,
+    }
+    return _write(child, "job", job)
 
 
 def _write(child: Child, name: str, message: Mapping[str, Any]) -> str:

@@ -25,6 +25,7 @@ def spec(fault, folder):
         detect=lambda: fault != "absent",
         pinned=RECIPE,
         newest=RECIPE,
+        supports=() if fault == "sound" else ("chain_method=parallel", "device=gpu", "precision=float32"),
         needs_build=fault.startswith("built"),
     )
 

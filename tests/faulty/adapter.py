@@ -9,12 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
+from pplbench.core.fit import Gpu
 from pplbench.ppls.contract import Output
 
 
 def note(name, text):
     with Path(os.environ["FAULT_NOTES"], name).open("a") as file:
         print(text, file=file)
+
+
+def gpu():
+    return Gpu(os.environ.get("FAULT_GPU", "Abacus"), "1.0", 12.0)
 
 
 def build(job):
@@ -92,6 +97,7 @@ def misbehave(fault):
     if fault == "snoop":
         note("path", "\n".join(sys.path))
         note("cores", sorted(os.sched_getaffinity(0)))
+        note("threads", os.environ["OMP_NUM_THREADS"])
 
 
 def spoil(fault, draws, first):

@@ -105,6 +105,9 @@ def test_a_case_or_a_marker_asks_for_calls(project):
     ]
     assert list(project.run("benchmarks").cells) == names
     assert list(project.run("benchmarks", "--ppl-workload=chain").cells) == names[:1]
+    assert list(project.run("benchmarks", CALLS).cells) == names[1:]
+    named = project.run("benchmarks/test_inference.py", CALLS, "--ppl-model=gp_regression")
+    assert list(named.cells) == ["gp_regression/healthy/nuts@call", names[1]]
 
 
 @pytest.mark.parametrize("metric", PLANTS)

@@ -20,6 +20,7 @@ from tests.slow import slow_for
 from tests.trials import trial_for
 
 SPIES = Path(__file__).parent / "spies"
+TAKE_ONE_MORE = ("stan", "pystan", "turing", "pymc")  # gradient, at the start of each iteration
 WITH_HMC = [name for name, ppl in CATALOGUE.ppls.items() if "hmc" in ppl.algorithms]
 # Without --slow, test_suite.py and the tests that name a PPL still run these.
 SLOW = ("stan", "pystan", "pyro", "tfp", "pymc")
@@ -37,14 +38,14 @@ def launch(real, tmp_path, published, monkeypatch):
         trial = trial_for(interpreter.ppl, split, algorithm, **settings)
         execution = Execution(interpreter, tmp_path, timeout_s=900, keep_builds=True)
         monkeypatch.setenv("SPY_ON", str(interpreter.ppl.adapter))
-        precompile(execution, core=None)
-        task, build = trial.task, build_for(trial.task, execution, core=None)
+        precompile(execution, cores=())
+        task, build = trial.task, build_for(trial.task, execution, cores=())
         if task.sampler:
             monkeypatch.setenv("SPY_ON_SAMPLER", str(task.sampler))
             task = replace(task, sampler=None)  # the spy loads it
         if spy:
             interpreter = replace(interpreter, ppl=replace(interpreter.ppl, adapter=SPIES / spy))
-        with Child(interpreter, Allowance(900)) as child:
+        with Child(interpreter, Allowance(900), settings=task.settings) as child:
             session = ChainSession(child, task, build)
             session.compile()
             yield session
@@ -71,7 +72,7 @@ def test_nuts_on_a_simulated_instance_with_other_priors(launch, gp, name):
     with launch(name, "nuts", split, spy_for(name), warmup=200, draws=400, max_depth=3) as launched:
         chain = launched.chain(1)
         assert_seeds_reproduce_and_differ(launched)
-    assert chain.gradients - chain.warmup_gradients <= 400 * 7
+    assert chain.gradients - chain.warmup_gradients <= 400 * (7 + (name in TAKE_ONE_MORE))
     for parameter, exact in reference.from_exact(gp.exact_posterior(split)).posterior.items():
         assert chain.draws[parameter].mean() == pytest.approx(exact["mean"], abs=0.35 * exact["sd"])
         assert chain.draws[parameter].std() == pytest.approx(exact["sd"], rel=0.3)
@@ -91,7 +92,9 @@ def test_hmc_keeps_its_step_count_and_starts_within_the_radius(launch, name):
     assert 0.4 < starts.max() < 0.5
     assert 0.4 < -starts.min() < 0.5
     assert np.ptp(starts, axis=2).max() < 1e-5  # the step was not adapted
-    assert {chain.gradients - chain.warmup_gradients for chain in chains} == {4 * steps}
+    assert {chain.gradients - chain.warmup_gradients for chain in chains} == {
+        4 * (steps + (name in TAKE_ONE_MORE))
+    }
     assert not any(chain.diverging.any() for chain in chains)
 
 
@@ -99,6 +102,16 @@ def test_hmc_keeps_its_step_count_and_starts_within_the_radius(launch, name):
 def test_hmc_reports_divergences(launch, name):
     with launch(
         name, "hmc", warmup=2, draws=20, step_size=1.5, leapfrog_steps=4, init_radius=0.1
+    ) as launched:
+        assert launched.chain(1).diverging.mean() > 0.8
+
+
+@pytest.mark.parametrize("name", ALL_WITH_HMC)
+def test_hmc_reports_a_divergence_whose_energy_is_finite(launch, name):
+    x = np.random.default_rng(0).normal(0, 1, 200)
+    split = pplbench.get_model("logistic_regression").split_from({"X": x, "y": np.arange(200) % 2})
+    with launch(
+        name, "hmc", split, warmup=2, draws=20, step_size=3, leapfrog_steps=2, init_radius=0.1
     ) as launched:
         assert launched.chain(1).diverging.mean() > 0.8
 

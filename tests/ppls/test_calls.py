@@ -1,4 +1,4 @@
-"""The `call` workload against each real PPL."""
+"""The `call` workload against each real PPL. For NUTS, see test_suite.py and test_execution.py."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,6 @@ from pplbench.core.cell import Cell
 from pplbench.registration import CATALOGUE
 from pplbench.runner import launches
 from pplbench.runner.execution import Execution
-from tests.slow import slow_for
 from tests.trials import trial_for
 
 SCHOOLS = pplbench.get_model("eight_schools")
@@ -31,25 +30,6 @@ def two_calls(real, tmp_path):
         return launches.fit(trial.task, [Execution(interpreter, tmp_path, timeout_s=900)], seeds=[1, 20])[0]
 
     return fit
-
-
-@pytest.mark.parametrize("name", slow_for(CATALOGUE.ppls, *(set(CATALOGUE.ppls) - {"numpyro"})))
-def test_nuts_passes_every_check(real, name, tmp_path, monkeypatch):
-    real(name)
-    if CATALOGUE.ppl(name).needs_build:
-        (awkward := tmp_path / "tempo räry").mkdir()
-        monkeypatch.setattr("tempfile.tempdir", str(awkward))
-    short = {"pyro": {"chains": 2, "warmup": 200, "draws": 400}, "numpyro": {"chains": 2}}.get(name, {})
-    outcome = pplbench.run(SCHOOLS.instantiate(seed=1).split(), name, "nuts", "call", **short)
-    assert outcome.failures == ()
-    metrics, calls = outcome.result.metrics, outcome.result.fit.calls
-    assert metrics["divergences"] is not None
-    assert (calls[0].compilations is not None) == (name in ("numpyro", "tfp"))
-    if name == "tfp":
-        assert (calls[0].compilations > 0, metrics["compilations_per_call"]) == (True, 0)
-    # If chains and draws were mixed up, a draw's neighbour would come from another chain.
-    log_tau = np.log(outcome.result.draws["tau"])
-    assert np.corrcoef(log_tau[:, 1:].ravel(), log_tau[:, :-1].ravel())[0, 1] > 0.1
 
 
 @pytest.mark.slow

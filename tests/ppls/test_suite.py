@@ -30,7 +30,7 @@ def run(shared, pytestconfig):
     (awkward := shared.folder / "tempo räry").mkdir()  # every PPL builds and runs in here
     options = ["-n", "2", "-m", " or ".join(USUAL), "--ppl-save-draws=draws", "-Werror"]
     if not pytestconfig.getoption("--slow"):
-        options += ["-k", "gp_regression and not gp_regression-pyro-hmc"]
+        options += ["-k", "gp_regression and not gp_regression-pyro-hmc and (not call or numpyro)"]
     return shared.run("benchmarks", *options, faults="", TMPDIR=str(awkward))
 
 
@@ -77,15 +77,16 @@ def test_the_posterior_is_the_exact_one(cell):
 
 
 @pytest.mark.parametrize(("ppl", "algorithm"), CELLS)
-def test_every_ppl_does_the_same_work(cell, run, algorithm):
+def test_every_ppl_does_the_same_work(cell, run, ppl, algorithm):
     others = [
         other
         for other in run.cells.values()
-        if (other["model"], other["algorithm"]) == (cell["model"], algorithm)
+        if (other["model"], other["algorithm"], other["workload"]) == (cell["model"], algorithm, "chain")
     ]
     assert all(other["settings"] == cell["settings"] for other in others)
     expected, tolerance = {"advi": (8000, 0), "hmc": (80_000, 4), "nuts": (23_000, 4000)}[algorithm]
-    assert cell["gradients"] == pytest.approx(expected, abs=tolerance)
+    at_starts = 4000 if "stan" in ppl and algorithm != "advi" else 0
+    assert cell["gradients"] == pytest.approx(expected + at_starts, abs=tolerance)
     if algorithm != "advi":
         assert all(0.45 < chain["warmup_gradients"] / chain["gradients"] < 0.7 for chain in cell["chains"])
     assert all(0 < chain["cpu_s"] < 1.05 * chain["wall_s"] + 0.02 for chain in cell["chains"])  # one thread
@@ -99,3 +100,14 @@ def test_the_other_quick_instances_match_their_references(run, real, ppl, instan
     real(ppl)
     assert run.case(ppl, "nuts", instance) == ("passed", "")
     assert run.cell(ppl, "nuts", instance)["accuracy_sds"] < 0.25
+
+
+@pytest.mark.parametrize("ppl", slow_for(USUAL, *(set(USUAL) - {"numpyro"})))
+def test_each_ppl_has_a_call_cell(run, real, ppl):
+    real(ppl)
+    assert run.case(ppl, "nuts-call", "gp_regression.short") == ("passed", "")
+    cell = run.cell(ppl, "nuts@call", "gp_regression.short")
+    assert cell["divergences"] is not None
+    assert (cell["compilations_per_call"] is not None) == (ppl in ("numpyro", "tfp"))
+    if ppl == "tfp":
+        assert (cell["calls"][0]["compilations"] > 0, cell["compilations_per_call"]) == (True, 0)

@@ -104,17 +104,36 @@ def test_a_cell_waits_until_a_core_is_free(tmp_path, monkeypatch):
     waiting, got = threading.Event(), []
 
     def third():
-        with locks.own_core(0, waiting.set) as core:
+        with locks.own_cores(1, 0, waiting.set) as [core]:
             got.append(core)
 
     thread = threading.Thread(target=third)
-    with locks.own_core(0, pytest.fail) as first:
-        with locks.own_core(0, pytest.fail) as second:
+    with locks.own_cores(1, 0, pytest.fail) as [first]:
+        with locks.own_cores(1, 0, pytest.fail) as [second]:
             thread.start()
             assert waiting.wait(10)
             assert ({first, second}, got) == ({4, 5}, [])
         thread.join(10)
     assert got == [second]
+
+
+def test_a_cell_of_two_cores_waits_for_both_and_then_keeps_others_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _pid: {4, 5})
+    waiting, got = threading.Event(), []
+
+    def wide():
+        with locks.own_cores(2, 1, waiting.set) as cores:
+            got.extend(cores)
+
+    thread = threading.Thread(target=wide)
+    with locks.own_cores(1, 1, pytest.fail):
+        thread.start()
+        assert (waiting.wait(10), got) == (True, [])
+    thread.join(10)
+    assert got == [5, 4]
+    with locks.own_cores(2, 0, pytest.fail), pytest.raises(SystemExit), locks.own_cores(1, 0, sys.exit):
+        pass
 
 
 def test_arrays_cross_the_wire_exactly():

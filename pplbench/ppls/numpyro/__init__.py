@@ -9,6 +9,13 @@ SPEC = PPL(
     call=Path(__file__).with_name("call.py"),
     programs=Path(__file__).with_name("{model}.py"),
     algorithms=ALGORITHMS,
+    supports=(
+        "chain_method=parallel",
+        "chain_method=vectorized",
+        "device=gpu",
+        "metric=dense",
+        "precision=float32",
+    ),
     packages=("numpyro", "jax", "jaxlib", "numpy", "scipy"),
     module="numpyro",
     pinned=Recipe((PYTHON,), ("numpyro==0.22.0", "jax==0.12.1", "jaxlib==0.12.1", NUMPY, SCIPY)),

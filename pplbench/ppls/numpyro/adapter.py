@@ -11,6 +11,7 @@ from numpyro.infer.autoguide import AutoMultivariateNormal, AutoNormal
 from pplbench.core.settings import Settings
 from pplbench.ppls.contract import ADVI_INITIAL_SCALE, Job, LogDensity, Sampler
 from pplbench.ppls.jax_sampler import compile_density, compile_sampler
+from pplbench.ppls.jax_terms import gpu as gpu
 
 numpyro.enable_validation(False)
 
@@ -57,7 +58,7 @@ def _kernel(model: Callable[[], Any], settings: Settings, start: Any) -> Any:
         "step_size": settings.step_size,
         "adapt_step_size": nuts,
         "adapt_mass_matrix": nuts,
-        "dense_mass": False,
+        "dense_mass": settings.metric == "dense",
         "init_strategy": init_to_value(values=start),
     }
     if nuts:

@@ -6,27 +6,43 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpyro
-from numpyro.infer import HMC, MCMC, NUTS, SVI, DiscreteHMCGibbs, Trace_ELBO, init_to_uniform
+from numpyro.infer import HMC, MCMC, NUTS, SVI, DiscreteHMCGibbs, Trace_ELBO, init_to_uniform, init_to_value
 from numpyro.infer.autoguide import AutoMultivariateNormal, AutoNormal
 
-import pplbench.ppls.jax_terms  # noqa: F401
 from pplbench.core.settings import Settings
 from pplbench.ppls.contract import Called, Caller, Job
 from pplbench.ppls.jax_compilations import compilations as compilations
+from pplbench.ppls.jax_terms import gpu as gpu
 
 
 def define(job: Job) -> Caller:
+    if job.settings.chain_method == "parallel":
+        _require_a_device_a_chain(job.settings)
     return (_svi if job.settings.variational else _mcmc)(job, job.python_model(jnp.asarray))
+
+
+def _require_a_device_a_chain(settings: Settings) -> None:
+    """With fewer, NumPyro would run the chains in turn."""
+    numpyro.set_host_device_count(settings.chains)
+    if (found := jax.local_device_count()) < settings.chains:
+        raise SystemExit(
+            f"{settings.chains} parallel chains need as many devices, but JAX has {found};"
+            " use chain_method=vectorized"
+        )
+
+
+def _first_values(job: Job) -> Any:
+    return init_to_value(values=job.start) if job.start else init_to_uniform(radius=job.settings.init_radius)
 
 
 def _mcmc(job: Job, model: Callable[[], Any]) -> Caller:
     settings = job.settings
     mcmc = MCMC(
-        _kernel(model, settings),
+        _kernel(job, model),
         num_warmup=settings.warmup,
         num_samples=settings.draws,
         num_chains=settings.chains,
-        chain_method="sequential",
+        chain_method=settings.chain_method,
         progress_bar=False,
     )
 
@@ -39,13 +55,18 @@ def _mcmc(job: Job, model: Callable[[], Any]) -> Caller:
     return call
 
 
-def _kernel(model: Callable[[], Any], settings: Settings) -> Any:
+def _kernel(job: Job, model: Callable[[], Any]) -> Any:
+    settings = job.settings
     if settings.algorithm == "gibbs":
         return DiscreteHMCGibbs(NUTS(model))
-    common = {"step_size": settings.step_size, "init_strategy": init_to_uniform(radius=settings.init_radius)}
+    common = {"step_size": settings.step_size, "init_strategy": _first_values(job)}
     if settings.algorithm == "nuts":
         return NUTS(
-            model, max_tree_depth=settings.max_depth, target_accept_prob=settings.target_accept, **common
+            model,
+            max_tree_depth=settings.max_depth,
+            target_accept_prob=settings.target_accept,
+            dense_mass=settings.metric == "dense",
+            **common,
         )
     fixed = {"adapt_step_size": False, "adapt_mass_matrix": False, "trajectory_length": None}
     return HMC(model, num_steps=settings.leapfrog_steps, **fixed, **common)
@@ -54,7 +75,7 @@ def _kernel(model: Callable[[], Any], settings: Settings) -> Any:
 def _svi(job: Job, model: Callable[[], Any]) -> Caller:
     settings = job.settings
     family = AutoNormal if settings.algorithm == "advi" else AutoMultivariateNormal
-    guide = family(model, init_loc_fn=init_to_uniform(radius=settings.init_radius))
+    guide = family(model, init_loc_fn=_first_values(job))
     svi = SVI(model, guide, numpyro.optim.Adam(settings.learning_rate), Trace_ELBO(settings.elbo_samples))
 
     def call(seed: int) -> Called:

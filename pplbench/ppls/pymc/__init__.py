@@ -9,6 +9,11 @@ SPEC = PPL(
     call=Path(__file__).with_name("call.py"),
     programs=Path(__file__).with_name("{model}.py"),
     algorithms=ALGORITHMS,
+    supports=("chain_method=parallel", "metric=dense", "precision=float32"),
+    why_not={
+        "chain_method=vectorized": "PyMC's own samplers cannot batch their chains",
+        "device=gpu": "PyMC's own samplers run on the CPU only",
+    },
     packages=("pymc", "pytensor", "numba", "numpy", "scipy"),
     module="pymc",
     pinned=Recipe((PYTHON,), ("pymc==6.5.0", "pytensor==3.4.1", "numba==0.68.1", NUMPY, SCIPY)),
@@ -21,6 +26,7 @@ SPEC = PPL(
             Path(__file__).with_name("nutpie_sampler.py"),
             requires=("nutpie==0.16.11",),
             call=Path(__file__).with_name("nutpie_call.py"),
+            supports=("chain_method=parallel",),
         ),
     ),
 )

@@ -17,10 +17,22 @@ from pplbench.ppls.pymc.compiled import (  # first: it sets PyTensor's flags
 import pymc as pm
 from pymc.pytensorf import reseed_rngs
 from pymc.sampling.mcmc import _iter_sample
-from pymc.step_methods.hmc.quadpotential import QuadPotentialDiag, QuadPotentialDiagAdapt
+from pymc.step_methods.hmc.quadpotential import (
+    QuadPotentialDiag,
+    QuadPotentialDiagAdapt,
+    QuadPotentialFullAdapt,
+)
 
 from pplbench.core.split import Arrays
-from pplbench.ppls.contract import ADVI_INITIAL_SCALE, DIVERGENT_ENERGY, Job, LogDensity, Output, Sampler
+from pplbench.ppls.contract import (
+    ADVI_INITIAL_SCALE,
+    AT_THE_START,
+    DIVERGENT_ENERGY,
+    Job,
+    LogDensity,
+    Output,
+    Sampler,
+)
 
 PRIOR_WEIGHT = 10  # of the unit metric from which NUTS adapts, as in `pm.sample`
 STEPS = {"nuts": "tree_size", "hmc": "n_steps"}
@@ -54,7 +66,7 @@ def _mcmc(job: Job, program: CompiledProgram) -> Sampler:
         if settings.algorithm == "gibbs":
             return Output.of_mcmc(job, trace.samples, np.zeros(length), None)
         steps, diverging = map(trace.get_sampler_stats, (STEPS[settings.algorithm], "diverging"))
-        return Output.of_mcmc(job, trace.samples, steps, diverging)
+        return Output.of_mcmc(job, trace.samples, steps + AT_THE_START, diverging)
 
     run(0, example, 0, 1)  # Numba compiles on the first call
     return sample
@@ -76,8 +88,12 @@ def _hamiltonian(job: Job, model: Any, example: Point) -> Callable[[Point], Any]
             "Emax": DIVERGENT_ENERGY,
         }
         if settings.algorithm == "nuts":
+            dense = settings.metric == "dense"
+            adapting, unit = (
+                (QuadPotentialFullAdapt, np.diag(ones)) if dense else (QuadPotentialDiagAdapt, ones)
+            )
             return pm.NUTS(
-                potential=QuadPotentialDiagAdapt(size, position, ones, PRIOR_WEIGHT),
+                potential=adapting(size, position, unit, PRIOR_WEIGHT),
                 target_accept=settings.target_accept,
                 max_treedepth=settings.max_depth,
                 early_max_treedepth=settings.max_depth,
@@ -142,6 +158,7 @@ def _advi(job: Job, program: CompiledProgram) -> Sampler:
 def _set_scale(group: Any) -> None:
     before_softplus = np.log(np.expm1(ADVI_INITIAL_SCALE))
     if "rho" in group.params_dict:
-        group.params_dict["rho"].set_value(np.full(group.ddim, before_softplus))
+        name, scale = "rho", np.full(group.ddim, before_softplus)
     else:
-        group.params_dict["L_tril"].set_value((before_softplus * np.eye(group.ddim))[group.tril_indices])
+        name, scale = "L_tril", (before_softplus * np.eye(group.ddim))[group.tril_indices]
+    group.params_dict[name].set_value(pm.floatX(scale))

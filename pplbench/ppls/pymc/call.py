@@ -27,10 +27,11 @@ def define(job: Job) -> Caller:
             "target_accept": settings.target_accept,
         }
         # PyMC would pick nutpie where that is installed, which has a cell of its own.
-        return sampling(job, model, nuts_sampler="pymc", nuts=nuts)
+        init = "jitter+adapt_full" if settings.metric == "dense" else "auto"
+        return sampling(job, model, nuts_sampler="pymc", nuts=nuts, init=init)
     step = pm.HamiltonianMC(
         model=model,
-        scaling=np.ones(_dimensions(model)),
+        scaling=np.ones(_dimensions(model), settings.precision),
         step_scale=step_scale,
         path_length=settings.path_length,
         max_steps=settings.leapfrog_steps,
@@ -56,7 +57,8 @@ def sampling(job: Job, model: Any, nuts: Mapping[str, float] | None = None, **op
                 settings.draws,
                 tune=settings.warmup,
                 chains=settings.chains,
-                cores=1,
+                cores=settings.cores if settings.chain_method == "parallel" else 1,
+                initvals=job.start,
                 random_seed=seed,
                 progressbar=False,
                 **own,

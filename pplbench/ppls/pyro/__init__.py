@@ -9,7 +9,11 @@ SPEC = PPL(
     call=Path(__file__).with_name("call.py"),
     programs=Path(__file__).with_name("{model}.py"),
     algorithms=GRADIENT_ALGORITHMS,
-    why_not={"gibbs": "Pyro has no Gibbs sampler for discrete parameters"},
+    supports=("chain_method=parallel", "device=gpu", "metric=dense", "precision=float32"),
+    why_not={
+        "gibbs": "Pyro has no Gibbs sampler for discrete parameters",
+        "chain_method=vectorized": "Pyro's MCMC cannot batch its chains",
+    },
     packages=("pyro-ppl", "torch", "numpy"),
     module="pyro",
     pinned=Recipe((PYTHON,), ("pyro-ppl==1.9.2", "torch==2.14.1", NUMPY)),

@@ -14,12 +14,11 @@ from pyro.ops.integrator import potential_grad
 from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
 from pplbench.ppls.contract import ADVI_INITIAL_SCALE, Job, LogDensity, Output, Sampler
+from pplbench.ppls.pyro.terms import gpu as gpu
 
 # TorchScript profiles a trace's first calls, forward and backward, before it optimises them.
 JIT_CALLS = 10
 
-torch.set_default_dtype(torch.float64)
-torch.set_num_threads(1)
 pyro.enable_validation(False)
 
 
@@ -66,7 +65,7 @@ def _mcmc(job: Job, model: Callable[[], Any]) -> Sampler:
         )
         mcmc.run()
         return Output(
-            draws={name: mcmc.get_samples()[name].numpy() for name in job.shapes},
+            draws={name: mcmc.get_samples()[name].cpu().numpy() for name in job.shapes},
             gradients=tally.gradients,
             warmup_gradients=tally.warmup_gradients,
             warmup_s=tally.warmup_s,
@@ -110,7 +109,7 @@ def _kernel(potential: Callable[[Any], Any], settings: Settings) -> Any:
         "step_size": settings.step_size,
         "adapt_step_size": nuts,
         "adapt_mass_matrix": nuts,
-        "full_mass": False,
+        "full_mass": settings.metric == "dense",
     }
     if nuts:
         return NUTS(
@@ -152,7 +151,7 @@ def _advi(job: Job, model: Callable[[], Any]) -> Sampler:
         optimise(settings.iterations)
         with torch.no_grad(), pyro.plate("draws", settings.draws, dim=-1 - plates):
             draws = guide()
-        shaped = {name: draws[name].reshape(-1, *shape).numpy() for name, shape in job.shapes.items()}
+        shaped = {name: draws[name].reshape(-1, *shape).cpu().numpy() for name, shape in job.shapes.items()}
         return Output.of_advi(job, shaped)
 
     return sample

@@ -16,7 +16,12 @@ SPEC = PPL(
     call=Path(__file__).with_name("call.py"),
     programs=stan.SPEC.programs,
     algorithms=("nuts",),
-    why_not=dict.fromkeys(("advi", "advi_fullrank", "gibbs", "hmc"), "PyStan 3 offers NUTS only"),
+    supports=("chain_method=parallel",),
+    why_not={
+        **stan.LACKING,
+        **dict.fromkeys(("advi", "advi_fullrank", "gibbs", "hmc"), "PyStan 3 offers NUTS only"),
+        "metric=dense": "PyStan 3 offers only a diagonal metric",
+    },
     packages=("pystan", "httpstan", "numpy"),
     module="stan",
     pinned=Recipe(

@@ -11,7 +11,7 @@ import numpy as np
 import stan
 
 from pplbench.core.split import Arrays
-from pplbench.ppls.contract import Job, LogDensity, Output, Sampler
+from pplbench.ppls.contract import AT_THE_START, Job, LogDensity, Output, Sampler
 from pplbench.ppls.pystan import use_cache
 
 
@@ -51,7 +51,9 @@ def prepare(job: Job) -> Sampler:
         draws = {
             name: np.moveaxis(fit[name], -1, 0).reshape(-1, *shape) for name, shape in job.shapes.items()
         }
-        return Output.of_mcmc(job, draws, fit["n_leapfrog__"].ravel(), fit["divergent__"].ravel())
+        return Output.of_mcmc(
+            job, draws, fit["n_leapfrog__"].ravel() + AT_THE_START, fit["divergent__"].ravel()
+        )
 
     run(0, job.example, warmup=1, draws=1)  # the first fit starts httpstan's worker processes
     return sample

@@ -16,10 +16,12 @@ def define(job: Job) -> Caller:
     posterior = stan.build(job.program.read_text(), data=dict(job.data))
 
     def call(seed: int) -> Called:
+        # PyStan always gives each chain a process, so the cell's cores alone decide whether they overlap.
         fit = dataclasses.replace(posterior, random_seed=seed).sample(
             num_chains=settings.chains,
             num_warmup=settings.warmup,
             num_samples=settings.draws,
+            init=settings.chains * [dict(job.start or {})],
             init_radius=settings.init_radius,
             stepsize=settings.step_size,
             max_depth=settings.max_depth,

@@ -6,6 +6,13 @@ from pathlib import Path
 from pplbench.core.settings import GRADIENT_ALGORITHMS
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe
 
+METRICS = {"diagonal": "diag_e", "dense": "dense_e"}
+LACKING = {  # in PyStan too
+    "chain_method=vectorized": "Stan cannot batch its chains",
+    "device=gpu": "Stan's GPU support needs a build with OpenCL, which pplbench does not make",
+    "precision=float32": "Stan computes in float64 only",
+}
+
 
 def find_cmdstan() -> Path | None:
     """The CmdStan that $CMDSTAN names, or else the one in this interpreter's conda environment."""
@@ -35,7 +42,9 @@ SPEC = PPL(
     call_packages=("cmdstanpy",),
     programs=Path(__file__).with_name("{model}.stan"),
     algorithms=GRADIENT_ALGORITHMS,
+    supports=("chain_method=parallel", "metric=dense"),
     why_not={
+        **LACKING,
         "gibbs": "Stan has no sampler for discrete parameters",
         "hmc@call": "CmdStanPy offers no static HMC",
     },

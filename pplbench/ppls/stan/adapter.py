@@ -15,8 +15,8 @@ import numpy as np
 from pplbench.core.settings import Settings
 from pplbench.core.split import Array, Arrays
 from pplbench.ppls.clocks import run_program
-from pplbench.ppls.contract import Job, LogDensity, Output, Sampler
-from pplbench.ppls.stan import require_cmdstan, toolchain
+from pplbench.ppls.contract import AT_THE_START, Job, LogDensity, Output, Sampler
+from pplbench.ppls.stan import METRICS, require_cmdstan, toolchain
 
 HOME = require_cmdstan()
 
@@ -95,7 +95,7 @@ def _method(settings: Settings) -> str:
         )
     if settings.algorithm == "nuts":
         adapt = f"engaged=1 delta={settings.target_accept}"
-        engine = f"engine=nuts max_depth={settings.max_depth} metric=diag_e"
+        engine = f"engine=nuts max_depth={settings.max_depth} metric={METRICS[settings.metric]}"
     else:
         adapt = "engaged=0"
         engine = f"engine=static int_time={settings.path_length} metric=unit_e"
@@ -127,4 +127,4 @@ def _read(job: Job, text: str) -> Output:
         # Static HMC reports neither. Its acceptance underflows to 0 at an energy error of 745.
         steps, diverging = np.floor(column("int_time__") / column("stepsize__")), column("accept_stat__") == 0
     [warmup_s] = re.findall(r"Elapsed Time: +(\S+)", text)
-    return Output.of_mcmc(job, draws, steps, diverging, warmup_s=float(warmup_s))
+    return Output.of_mcmc(job, draws, steps + AT_THE_START, diverging, warmup_s=float(warmup_s))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pplbench.ppls.contract import Called, Caller, Job
-from pplbench.ppls.stan import require_cmdstan, toolchain
+from pplbench.ppls.stan import METRICS, require_cmdstan, toolchain
 
 tempfile.tempdir = str(Path.cwd())  # CmdStanPy's files then go with the child's folder, however it ends
 
@@ -42,12 +42,13 @@ def _sample(job: Job, model: Any) -> Caller:
         fit = model.sample(
             data=job.data,
             chains=settings.chains,
-            parallel_chains=1,
+            parallel_chains=settings.cores if settings.chain_method == "parallel" else 1,
             seed=seed,
-            inits=settings.init_radius,
+            inits=job.start or settings.init_radius,
             iter_warmup=settings.warmup,
             iter_sampling=settings.draws,
             step_size=settings.step_size,
+            metric=METRICS[settings.metric],
             max_treedepth=settings.max_depth,
             adapt_delta=settings.target_accept,
             show_progress=False,
@@ -69,7 +70,7 @@ def _variational(job: Job, model: Any) -> Caller:
         fit = model.variational(
             data=job.data,
             seed=seed,
-            inits=settings.init_radius,
+            inits=job.start or settings.init_radius,
             algorithm="meanfield" if settings.algorithm == "advi" else "fullrank",
             iter=settings.iterations,
             grad_samples=settings.elbo_samples,

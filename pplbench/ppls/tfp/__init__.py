@@ -9,7 +9,10 @@ SPEC = PPL(
     call=Path(__file__).with_name("call.py"),
     programs=Path(__file__).with_name("{model}.py"),
     algorithms=GRADIENT_ALGORITHMS,
+    supports=("chain_method=vectorized", "device=gpu", "precision=float32"),
     why_not={
+        "chain_method=parallel": "TFP runs its chains as one batch; use chain_method=vectorized",
+        "metric=dense": "TFP's windowed adaptation learns only a diagonal metric",
         "gibbs": "TFP has no Gibbs sampler for discrete parameters",
         "advi_fullrank@call": "TFP's ready-made full-rank surrogate fails under jax.jit",
     },

@@ -8,6 +8,7 @@ from tensorflow_probability.substrates import jax as tfp
 from pplbench.core.settings import Settings
 from pplbench.ppls.contract import ADVI_INITIAL_SCALE, DIVERGENT_ENERGY, Job, LogDensity, Sampler
 from pplbench.ppls.jax_sampler import compile_density, compile_sampler
+from pplbench.ppls.jax_terms import gpu as gpu
 
 
 def prepare(job: Job) -> Sampler:
@@ -32,7 +33,7 @@ def _nuts(target: Any, settings: Settings, start: Any, key: Any) -> Any:
         n_chains=[],  # no batch axis
         num_adaptation_steps=settings.warmup,
         current_state=start,
-        init_step_size=jnp.float64(settings.step_size),
+        init_step_size=jnp.asarray(settings.step_size, settings.precision),
         dual_averaging_kwargs={"target_accept_prob": settings.target_accept},
         max_tree_depth=settings.max_depth,
         max_energy_diff=DIVERGENT_ENERGY,
@@ -46,7 +47,9 @@ def _nuts(target: Any, settings: Settings, start: Any, key: Any) -> Any:
 def _hmc(target: Any, settings: Settings, start: Any, key: Any) -> Any:
     kernel = tfp.mcmc.TransformedTransitionKernel(
         tfp.mcmc.HamiltonianMonteCarlo(
-            target.unnormalized_log_prob, jnp.float64(settings.step_size), settings.leapfrog_steps
+            target.unnormalized_log_prob,
+            jnp.asarray(settings.step_size, settings.precision),
+            settings.leapfrog_steps,
         ),
         target.experimental_default_event_space_bijector(),
     )
@@ -68,7 +71,7 @@ def _advi(target: Any, settings: Settings, start: Any, key: Any) -> Any:
         lambda loc: {"loc": loc, "scale": jnp.full_like(loc, ADVI_INITIAL_SCALE)}, bijector.inverse(start)
     )
     init, surrogate = tfp.experimental.vi.build_factored_surrogate_posterior_stateless(
-        target.event_shape, bijector, initial_parameters=initial, dtype=jnp.float64
+        target.event_shape, bijector, initial_parameters=initial, dtype=jnp.dtype(settings.precision)
     )
     return _optimise(target, settings, surrogate, init(key), key)
 

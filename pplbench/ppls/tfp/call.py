@@ -8,16 +8,15 @@ import jax.numpy as jnp
 import optax
 from tensorflow_probability.substrates import jax as tfp
 
-import pplbench.ppls.jax_terms  # noqa: F401
-from pplbench.core.settings import Settings
 from pplbench.ppls.contract import DIVERGENT_ENERGY, Called, Caller, Job
 from pplbench.ppls.jax_compilations import compilations as compilations
+from pplbench.ppls.jax_terms import gpu as gpu
 
 
 def define(job: Job) -> Caller:
     settings = job.settings
     algorithm = {"hmc": _hmc, "nuts": _nuts}.get(settings.algorithm, _advi)
-    fit = jax.jit(partial(algorithm, job.python_model(jnp.asarray)(), settings))
+    fit = jax.jit(partial(algorithm, job.python_model(jnp.asarray)(), job))
 
     def call(seed: int) -> Called:
         fitted = jax.device_get(fit(jax.random.PRNGKey(seed)))
@@ -29,7 +28,12 @@ def define(job: Job) -> Caller:
     return call
 
 
-def _starts(target: Any, settings: Settings, key: Any) -> Any:
+def _starts(target: Any, job: Job, key: Any) -> Any:
+    settings = job.settings
+    if job.start:
+        return type(target.dtype)(
+            **{name: jnp.stack(settings.chains * [value]) for name, value in job.start.items()}
+        )
     bijector = target.experimental_default_event_space_bijector()
     shapes = bijector.inverse_event_shape(target.event_shape)
     draw = partial(jax.random.uniform, minval=-settings.init_radius, maxval=settings.init_radius)
@@ -38,15 +42,16 @@ def _starts(target: Any, settings: Settings, key: Any) -> Any:
     return bijector.forward(type(shapes)(*free))
 
 
-def _nuts(target: Any, settings: Settings, key: Any) -> Any:
+def _nuts(target: Any, job: Job, key: Any) -> Any:
+    settings = job.settings
     start_key, key = jax.random.split(key)
     draws, trace = tfp.experimental.mcmc.windowed_adaptive_nuts(
         settings.draws,
         target,
         n_chains=settings.chains,
         num_adaptation_steps=settings.warmup,
-        current_state=_starts(target, settings, start_key),
-        init_step_size=jnp.float64(settings.step_size),
+        current_state=_starts(target, job, start_key),
+        init_step_size=jnp.asarray(settings.step_size, settings.precision),
         dual_averaging_kwargs={"target_accept_prob": settings.target_accept},
         max_tree_depth=settings.max_depth,
         seed=key,
@@ -54,17 +59,20 @@ def _nuts(target: Any, settings: Settings, key: Any) -> Any:
     return draws, trace["diverging"]
 
 
-def _hmc(target: Any, settings: Settings, key: Any) -> Any:
+def _hmc(target: Any, job: Job, key: Any) -> Any:
+    settings = job.settings
     start_key, key = jax.random.split(key)
     kernel = tfp.mcmc.TransformedTransitionKernel(
         tfp.mcmc.HamiltonianMonteCarlo(
-            target.unnormalized_log_prob, jnp.float64(settings.step_size), settings.leapfrog_steps
+            target.unnormalized_log_prob,
+            jnp.asarray(settings.step_size, settings.precision),
+            settings.leapfrog_steps,
         ),
         target.experimental_default_event_space_bijector(),
     )
     draws, diverging = tfp.mcmc.sample_chain(
         settings.draws,
-        _starts(target, settings, start_key),
+        _starts(target, job, start_key),
         kernel=kernel,
         num_burnin_steps=settings.warmup,
         trace_fn=lambda _state, step: ~(step.inner_results.log_accept_ratio > -DIVERGENT_ENERGY),
@@ -73,10 +81,13 @@ def _hmc(target: Any, settings: Settings, key: Any) -> Any:
     return draws, diverging
 
 
-def _advi(target: Any, settings: Settings, key: Any) -> Any:
+def _advi(target: Any, job: Job, key: Any) -> Any:
+    settings = job.settings
     start_key, fit_key, draw_key = jax.random.split(key, 3)
     init, surrogate = tfp.experimental.vi.build_factored_surrogate_posterior_stateless(
-        target.event_shape, target.experimental_default_event_space_bijector(), dtype=jnp.float64
+        target.event_shape,
+        target.experimental_default_event_space_bijector(),
+        dtype=jnp.dtype(settings.precision),
     )
     fitted, _ = tfp.vi.fit_surrogate_posterior_stateless(
         target.unnormalized_log_prob,

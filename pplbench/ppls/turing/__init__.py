@@ -19,6 +19,12 @@ SPEC = PPL(
     call=Path(__file__).with_name("call.jl"),
     programs=Path(__file__).with_name("{model}.jl"),
     algorithms=ALGORITHMS,
+    supports=("chain_method=parallel", "metric=dense"),
+    why_not={
+        "chain_method=vectorized": "Turing cannot batch its chains",
+        "device=gpu": "Turing's samplers run on the CPU only",
+        "precision=float32": "pplbench runs Turing in float64 only",
+    },
     packages=("Turing", "DynamicPPL", "AdvancedHMC", "AdvancedVI", "ForwardDiff", "Mooncake"),
     optional=True,
     own_settings=own_settings,

@@ -1,7 +1,7 @@
 using LinearAlgebra: Diagonal, LowerTriangular
 using Random: Xoshiro
 using Turing
-using Turing: AdvancedVI, DynamicPPL, FlexiChains
+using Turing: AdvancedHMC, AdvancedVI, DynamicPPL, FlexiChains
 
 const BACK_ENDS = Dict(
     "forwarddiff" => (nothing, AutoForwardDiff()),
@@ -35,20 +35,32 @@ log_density(job) = Base.Fix1(logjoint, julia_model(job))
 
 by_parameter(values_of, job) = NamedTuple(name => values_of(DynamicPPL.VarName{name}()) for name in keys(job.example))
 
-function hamiltonian(job, model, rng, start)
-    (; algorithm, warmup, draws, step_size, leapfrog_steps, target_accept, max_depth) = job.settings
+function hamiltonian_kernel(job)
+    (; algorithm, warmup, step_size, leapfrog_steps, target_accept, max_depth, metric) = job.settings
     adtype = back_end(job)
-    kernel = if algorithm == "nuts"
-        NUTS(warmup, target_accept; max_depth, Δ_max=DIVERGENT_ENERGY, init_ϵ=float(step_size), adtype)
-    else
-        HMC(float(step_size), leapfrog_steps; adtype)
-    end
+    algorithm == "hmc" && return HMC(float(step_size), leapfrog_steps; adtype)
+    metricT = metric == "dense" ? AdvancedHMC.DenseEuclideanMetric : AdvancedHMC.DiagEuclideanMetric
+    return NUTS(warmup, target_accept; max_depth, Δ_max=DIVERGENT_ENERGY, init_ϵ=float(step_size), metricT, adtype)
+end
+
+statistic(chains, name) = parent(chains[FlexiChains.Extra(name)])
+
+function divergences(job, chains)
+    flagged = statistic(chains, :numerical_error)
+    job.settings.algorithm == "nuts" && return flagged
+    # HMC reports the energy error of the point that it kept, which is 0 after a rejection.
+    # Its acceptance rate is the proposal's, and underflows to 0 at an error of 745.
+    return flagged .| .!(statistic(chains, :acceptance_rate) .> 0)
+end
+
+function hamiltonian(job, model, rng, start)
+    (; warmup, draws) = job.settings
+    kernel = hamiltonian_kernel(job)
     initial_params = InitFromParams(start, nothing)
     # Turing's first row is the start. Warm-up's rows are kept for their step counts.
     chain = sample(rng, model, kernel, warmup + draws; discard_initial=1, initial_params, QUIET...)
-    statistic(name) = vec(parent(chain[FlexiChains.Extra(name)]))
-    diverging = statistic(:numerical_error) .| .!(statistic(:hamiltonian_energy_error) .< DIVERGENT_ENERGY)
-    return of_mcmc(job, by_parameter(name -> vec(parent(chain[name])), job), statistic(:n_steps), diverging)
+    gradients = vec(statistic(chain, :n_steps)) .+ 1  # an iteration takes one more at its start
+    return of_mcmc(job, by_parameter(name -> vec(parent(chain[name])), job), gradients, vec(divergences(job, chain)))
 end
 
 function flips(rng, model)

@@ -9,25 +9,21 @@ function define(job)
 end
 
 function call_sample(job, model, rng)
-    (; algorithm, chains, warmup, draws, step_size, leapfrog_steps, target_accept, max_depth, init_radius) = job.settings
-    options = (; progress=false)
-    if algorithm == "gibbs"
-        kernel = flips(rng, model)
-    else
-        adtype = back_end(job)
-        kernel = if algorithm == "nuts"
-            NUTS(warmup, target_accept; max_depth, init_ϵ=float(step_size), adtype)
-        else
-            HMC(float(step_size), leapfrog_steps; adtype)
-        end
-        options = (; options..., initial_params=fill(InitFromUniform(-init_radius, init_radius), chains))
+    (; algorithm, chains, chain_method, warmup, draws, init_radius) = job.settings
+    ensemble = chain_method == "parallel" ? MCMCThreads() : MCMCSerial()
+    function chains_of(kernel, start)
+        options = (; discard_initial=warmup, initial_params=fill(start, chains), progress=false)
+        return sample(rng, model, kernel, ensemble, draws, chains; options...)
     end
-    fit = sample(rng, model, kernel, MCMCSerial(), draws, chains; discard_initial=warmup, options...)
     if algorithm == "gibbs"
+        # Proposals are Bools. From a start of Ints, Julia would compile a sweep for every mix of the two.
+        fit = chains_of(flips(rng, model), InitFromParams(map(Array{Bool}, job.example), nothing))
         rows = [FlexiChains.parameters_at(fit; iter, chain) for iter in 1:draws, chain in 1:chains]
         return called(by_parameter(name -> [row[name] for row in rows], job), nothing)
     end
-    return called(by_parameter(name -> parent(fit[name]), job), parent(fit[FlexiChains.Extra(:numerical_error)]))
+    start = job.start === nothing ? InitFromUniform(-init_radius, init_radius) : InitFromParams(job.start, nothing)
+    fit = chains_of(hamiltonian_kernel(job), start)
+    return called(by_parameter(name -> parent(fit[name]), job), divergences(job, fit))
 end
 
 function call_vi(job, model, rng)

@@ -46,6 +46,7 @@ class Report:
             counts=Counter([*(cell.verdict for cell in self.cells), *statuses]),
             machines=Counter(cell.machine for cell in self.cells),
             hardware={cell.hardware for cell in self.cells},
+            gpus=dict.fromkeys((cell.gpu.name, cell.gpu.driver) for cell in self.cells if cell.gpu),
             versions=dict.fromkeys((cell.key.ppl, _versions(cell)) for cell in self.cells),
             context=dict.fromkeys(diagnosis.shared(cell.key.ppl, cell.comparison) for cell in self.compared),
             settings=[_settings(panel) for panel in self.panels],

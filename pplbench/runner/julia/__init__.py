@@ -10,8 +10,9 @@ from functools import cached_property
 from pathlib import Path
 
 from pplbench.core.errors import CellError
+from pplbench.ppls import terms
 from pplbench.ppls.spec import PPL, package_name
-from pplbench.runner.interpreters import ONE_THREAD, Interpreter
+from pplbench.runner.interpreters import Interpreter
 
 PROTOCOL_PACKAGE = "JSON"
 
@@ -23,12 +24,12 @@ class Julia(Interpreter):
 
     def command(self, module: str, *arguments: str) -> list[str]:
         script = Path(__file__).with_name(f"{module}.jl")
-        flags = ["--startup-file=no", "--color=no", "--threads=1", "--gcthreads=1"]
+        flags = ["--startup-file=no", "--color=no", "--gcthreads=1"]
         return [str(self.executable), *flags, str(script), *arguments]
 
     def variables(self) -> dict[str, str]:
         # Any other project on the load path would supply packages that the record does not list.
-        variables = {**os.environ, **dict.fromkeys(ONE_THREAD, "1"), "JULIA_LOAD_PATH": "@:@stdlib"}
+        variables = {**os.environ, **terms.variables(), "JULIA_LOAD_PATH": "@:@stdlib"}
         if self.project:
             variables["JULIA_PROJECT"] = str(self.project)
         if self.depot:  # the empty entry stands for the standard library's depots
