@@ -117,7 +117,8 @@ def test_a_model(project, add_example, monkeypatch, old, new, message):
 def test_a_reparameterisation(project, add_example, real, option, old, new, message):
     real("numpyro")
     add_example(project, "standardised_gp", old, new)
-    run = project.run("benchmarks", option, "--ppl=numpyro.standardised", "--ppl-algorithm=nuts", faults="")
+    cell = ["--ppl=numpyro.standardised", "--ppl-algorithm=nuts", "--ppl-workload=chain"]
+    run = project.run("benchmarks", option, *cell, faults="")
     assert (run.code, len(run.junit)) == (1, 1)
     assert message in run.case("numpyro.standardised")[1]
 

@@ -36,7 +36,9 @@ def test_an_algorithm(project, add_example, tmp_path):
     home = {"PPLBENCH_HOME": str(tmp_path)}
     pplbench(project, "install", "numpyro", "--load=conftest.py", **home)
     assert "installing" not in pplbench(project, "install", "numpyro", **home)  # BlackJAX stays
-    run = project.run("benchmarks", "--ppl-conformance", "-k", "gp_regression", faults="", **home)
+    run = project.run(
+        "benchmarks", "--ppl-conformance", "-k", "gp_regression and not call", faults="", **home
+    )
     assert (run.code, len(run.cells)) == (0, 1)
     cell = assert_like_a_stock_cell(run, "numpyro", "blackjax_nuts", "gp_regression")
     assert cell["versions"]["blackjax"] == "1.7.1"
@@ -63,7 +65,8 @@ def test_a_reparameterisation(project, add_example, real):
     add_example(project, "standardised_gp")
     selection = ["--ppl=numpyro", "--ppl-model=gp_regression"]
     assert "(standardised): same model" in pplbench(project, "verify", "--load=conftest.py", *selection)
-    run = project.run("benchmarks", *selection, "--ppl-algorithm=nuts", "--ppl-conformance", faults="")
+    selection += ["--ppl-algorithm=nuts", "--ppl-workload=chain"]
+    run = project.run("benchmarks", *selection, "--ppl-conformance", faults="")
     cell = assert_like_a_stock_cell(run, "numpyro.standardised", "nuts", "gp_regression")
     stock = assert_like_a_stock_cell(run, "numpyro", "nuts", "gp_regression")
     assert (cell["ppl"], cell["program"], stock["program"]) == ("numpyro", "standardised", None)
