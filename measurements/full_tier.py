@@ -1,4 +1,4 @@
-"""The table of a full-tier record, with each MCMC cell's largest distance from the reference.
+"""A full-tier record as a table for each workload, with MCMC's largest distance from the reference.
 
 pytest benchmarks/ --ppl-tier full --benchmark-json full.json
 python -m measurements.full_tier full.json
@@ -8,7 +8,13 @@ import json
 import sys
 from pathlib import Path
 
+from pplbench.core.cell import Cell
 from pplbench.record import entries, schema
+
+FIGURES = {
+    "chain": ("compile_s", "run_s", "ess_per_s"),
+    "call": ("first_call_s", "repeat_call_s", "compilations_per_call", "rss_growth_mb_per_call"),
+}
 
 
 def largest_z(cell: schema.Json) -> float:
@@ -22,13 +28,16 @@ def largest_z(cell: schema.Json) -> float:
 
 
 def main(path: str) -> None:
-    print("| cell | compile (s) | run (s) | ESS/s | largest z | error (sds) | verdict |")
-    print("|---|--:|--:|--:|--:|--:|---|")
     benchmarks = json.loads(Path(path).read_text())["benchmarks"]
-    for cell in filter(entries.is_entry, (each["extra_info"] for each in benchmarks)):
-        mcmc = f"{cell['ess_per_s']:.1f} | {largest_z(cell):.1f}" if cell["ess_per_s"] else "|"
-        figures = f"{cell['compile_s']:.1f} | {cell['run_s']:.3g} | {mcmc} | {cell['accuracy_sds']:.2f}"
-        print(f"| {cell['cell']} | {figures} | {cell['outcome']} |")
+    cells = list(filter(entries.is_entry, (each["extra_info"] for each in benchmarks)))
+    for workload, figures in FIGURES.items():
+        print(f"\n| cell | {' | '.join(figures)} | largest z | error (sds) | verdict |")
+        print(f"|---|{'--:|' * (len(figures) + 2)}---|")
+        for cell in (each for each in cells if Cell.parse(each["cell"]).workload == workload):
+            values = [cell[name] for name in figures]
+            values += [largest_z(cell) if cell["rhat_max"] else None, cell["accuracy_sds"]]
+            shown = " | ".join("" if value is None else f"{value:.3g}" for value in values)
+            print(f"| {cell['cell']} | {shown} | {cell['outcome']} |")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from typing import Any
 from measurements.gate import planted, runs
 from measurements.gate.rates import same_release
 
+QUICK = "gp_regression.short"
 PARALLEL = "--ppl-setting=cores=2,chain_method=parallel"
 LEAK = """
 _leaked, _tidy = [], MCMC.run
@@ -47,7 +48,7 @@ SERIES = {
 
 
 def trials(folder: Path, series: Series) -> list[dict[str, Any]]:
-    cell = [*runs.cell(series.ppl, "gp_regression.short"), *([PARALLEL] if series.parallel else [])]
+    cell = [*runs.cell(series.ppl, workload="call", model=QUICK), *([PARALLEL] if series.parallel else [])]
     if series.stored:
         runs.pytest(folder / "0.json", cell)
     done = []
@@ -76,7 +77,7 @@ def leak(folder: Path) -> str:
     planted.git(checkout, "switch", "--force", "main")
     with (checkout / "numpyro/infer/mcmc.py").open("a") as source:
         source.write(LEAK)
-    cell = runs.cell("numpyro", "gp_regression.short")
+    cell = runs.cell("numpyro", workload="call", model=QUICK)
     entry = runs.pytest(folder / "leak.json", [*cell, python, "--ppl-against=numpyro=git:main"])
     return f"leak: {runs.moved(entry)}, after {entry['comparison']['launches']} launches"
 

@@ -19,8 +19,11 @@ from pplbench.runner.interpreters import Interpreter
 ROOT = Path(__file__).parent.parent.parent
 
 
-def cell(ppl: str, model: str = "gp_regression", algorithm: str = "nuts") -> list[str]:
-    return [str(ROOT / "benchmarks"), f"--ppl={ppl}", f"--ppl-model={model}", f"--ppl-algorithm={algorithm}"]
+def cell(
+    ppl: str, model: str = "gp_regression", algorithm: str = "nuts", workload: str = "chain"
+) -> list[str]:
+    selection = [f"--ppl={ppl}", f"--ppl-model={model}", f"--ppl-algorithm={algorithm}"]
+    return [str(ROOT / "benchmarks"), *selection, f"--ppl-workload={workload}"]
 
 
 def pytest(

@@ -130,6 +130,7 @@ class RunChoices:
         """Those of the tier. An instance or algorithm that is asked for by name runs in either tier.
 
         A named workload also runs wherever `chain` does: on a named instance, or if the tier has none of it.
+        Unless it is named, it leaves its tier only on an instance that has no `chain` cells.
         """
         case = cases[instance]
         in_tier = any(algorithms_under(workload, self._of_tier(each)) for each in cases.values())
@@ -141,6 +142,9 @@ class RunChoices:
 
         tier = under_workload(self._of_tier(case))
         declared = under_workload([*case.full, *case.quick])
+        has_chains = bool(algorithms_under(CHAIN.name, [*case.full, *case.quick]))
+        if has_chains and workload not in (CHAIN.name, *self.workloads):
+            return tier
         if instance in self.instances and (self.algorithms or not tier):
             return declared
         return [name for name in declared if name in tier or (tier and name in self.algorithms)]

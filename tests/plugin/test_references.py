@@ -31,10 +31,14 @@ def signature_of(split):
     return problem_of(split, Catalogue()).signature
 
 
+def split_of(name):
+    return CASES[name].make(pplbench.get_model(name.partition(".")[0])).split()
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_each_suite_instance_has_a_stored_reference(name):
     model = pplbench.get_model(name.partition(".")[0])
-    split = CASES[name].make(model).split()
+    split = split_of(name)
     stored = references.find([references.PACKAGED], split, signature_of(split))
     assert json.loads(references.path_in(references.PACKAGED, split).read_text())["signature"]
     assert set(stored.predictive) == {"pll", "pll_per_point"}
@@ -46,7 +50,8 @@ def test_each_suite_instance_has_a_stored_reference(name):
 
 
 def test_no_stored_reference_is_left_over():
-    assert len(list(references.PACKAGED.iterdir())) == len(CASES)
+    used = {references.path_in(references.PACKAGED, split_of(name)) for name in CASES}
+    assert set(references.PACKAGED.iterdir()) == used
 
 
 @pytest.mark.slow

@@ -12,14 +12,15 @@ def collected(project, *options):
 
 def test_ids_markers_and_options(project):
     everything = collected(project)
-    assert len(everything) == 7 * (3 + 2) + 3  # three GP cells and two others a PPL, and nutpie
+    assert len(everything) == 7 * (3 + 1 + 2) + 4  # three GP cells, a call and two others a PPL, and nutpie
     assert "test_inference[gp_regression-numpyro-nuts]" in everything
     pyro = [f"test_inference[gp_regression-pyro-{name}]" for name in ("advi", "hmc", "nuts")]
     others = [f"test_inference[{name}-pyro-nuts]" for name in ("eight_schools", "logistic_regression")]
-    assert collected(project, "-m", "pyro") == collected(project, "--ppl=pyro") == pyro + others
+    call = ["test_inference[gp_regression.short-pyro-nuts-call]"]
+    assert collected(project, "-m", "pyro") == collected(project, "--ppl=pyro") == pyro + call + others
     assert (
         collected(project, "--ppl=pyro", "--ppl-algorithm=advi,nuts", "--ppl-model=gp_regression")
-        == pyro[::2]
+        == pyro[::2] + call
     )
 
 
@@ -29,6 +30,9 @@ def test_ids_markers_and_options(project):
         (["--ppl-model=logistic_regression"], ["logistic_regression-tfp-nuts"]),
         (["--ppl-model=logistic_regression.small"], ["logistic_regression.small-tfp-nuts"]),
         (["--ppl-model=eight_schools", "--ppl-algorithm=hmc"], ["eight_schools-tfp-hmc"]),
+        (["--ppl-model=eight_schools", "--ppl-algorithm=nuts"], ["eight_schools-tfp-nuts"]),
+        (["--ppl-model=eight_schools", "--ppl-workload=call"], ["eight_schools-tfp-nuts-call"]),
+        (["--ppl-model=gp_regression.parallel"], ["gp_regression.parallel-tfp-nuts-call"]),
         (["--ppl-tier=full", "--ppl-algorithm=gibbs"], ["noisy_or_topic-tfp-gibbs"]),
     ],
 )

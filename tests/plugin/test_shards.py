@@ -122,7 +122,8 @@ def test_the_packaged_durations_share_a_tier_evenly_among_three_shards(tier):
 
     def load(shard):
         listed = subprocess.check_output([*collect, f"--ppl-shard={shard}/3"], cwd=ROOT, text=True)
-        return sum(seconds.get(Cell(*cell), 0) for cell in re.findall(r"\[(.+)-(\w+)-(\w+)\]", listed))
+        names = re.findall(r"\[([\w.]+)-(\w+)-(\w+)(?:-(\w+))?\]", listed)
+        return sum(seconds.get(Cell.of(*parts, workload or "chain"), 0) for *parts, workload in names)
 
     loads = [load(shard) for shard in (1, 2, 3)]
     assert sum(loads) == sum(seconds.values())
