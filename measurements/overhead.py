@@ -37,7 +37,7 @@ def cells(folder: str, selection: list[str]) -> None:
     """A test's call, less its PPL's import, compile and run. Set-up is what the first cell pays once."""
     record, junit = Path(folder, "record.json"), Path(folder, "junit.xml")
     outputs = [f"--benchmark-json={record}", f"--junit-xml={junit}", "-o", "junit_duration_report=call"]
-    total = pytest_seconds("benchmarks", *selection, *outputs)
+    total = pytest_seconds("benchmarks", "--ppl-workload=chain", *selection, *outputs)
     calls = {
         case.get("name"): float(case.attrib["time"]) for case in ElementTree.parse(junit).iter("testcase")
     }

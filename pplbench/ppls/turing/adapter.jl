@@ -1,7 +1,8 @@
 using LinearAlgebra: Diagonal, LowerTriangular
 using Random: Xoshiro
 using Turing
-using Turing: AdvancedHMC, AdvancedVI, DynamicPPL, FlexiChains
+using Turing: AdvancedVI, DynamicPPL, FlexiChains
+using Turing.Inference: AdvancedHMC
 
 const BACK_ENDS = Dict(
     "forwarddiff" => (nothing, AutoForwardDiff()),
