@@ -25,7 +25,7 @@ OLD = {
     "pyro": "pyro-ppl==1.9.1 torch==2.5.1",
     "numpyro": "numpyro==0.15.3 jax==0.4.31 jaxlib==0.4.31",
     "tfp": "tensorflow-probability==0.24.0 jax==0.4.31 jaxlib==0.4.31 optax==0.2.3 numpy<2",
-    "pymc": "pymc==5.20.0 pytensor==2.26.4 arviz==0.20.0 numpy<2 scipy<1.15",
+    "pymc": "pymc==5.20.0 pytensor==2.26.4 arviz==0.20.0 matplotlib<3.10 numpy<2 scipy<1.15",
 }
 SHORT = {"warmup": 20, "iterations": 20, "draws": 10}
 
