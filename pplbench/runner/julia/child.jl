@@ -59,7 +59,9 @@ function answer(::Val{:call}, request)
     _, imported = timed(isdefined(Adapter, :imports) ? Adapter.imports : identity, job)
     output, times = timed() do
         isassigned(caller) || (caller[] = call(:define, job))
-        invokelatest(caller[], request.seed)
+        called = invokelatest(caller[], request.seed)
+        GC.gc(false)  # a user's calls pay for their own garbage, which the collection below would hide
+        called
     end
     output isa Adapter.Called || error("a call returned a $(typeof(output)); return called(draws, diverging)")
     GC.gc()  # so that garbage does not pass for a leak
