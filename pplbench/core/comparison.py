@@ -46,9 +46,13 @@ def compilations_per_call(calls: Sequence[Call]) -> int | None:
     return statistics.median_high(counts) if counts else None
 
 
+def rss_growths_mb(calls: Sequence[Call]) -> list[float]:
+    """What each repeated call added to resident memory."""
+    return [after.rss_mb - before.rss_mb for before, after in pairwise(calls)]
+
+
 def rss_growth_mb_per_call(calls: Sequence[Call]) -> float:
-    """The median of the repeated calls."""
-    return statistics.median(after.rss_mb - before.rss_mb for before, after in pairwise(calls))
+    return statistics.median(rss_growths_mb(calls))
 
 
 @dataclass(frozen=True)

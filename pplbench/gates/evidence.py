@@ -16,6 +16,7 @@ from pplbench.core.comparison import (
     Method,
     compilations_per_call,
     rss_growth_mb_per_call,
+    rss_growths_mb,
 )
 
 # Two launches can agree by luck. So their spread is pooled with the usual one, worth this many more.
@@ -123,7 +124,8 @@ def of_pairs(
             found[name] = _over_launches(ratios, USUAL_SD[method][name], chance)
     if candidate[0].calls:
         growths = [_extra_growth_mb(old, new) for old, new in zip(baseline, candidate, strict=True)]
-        found["rss_growth_mb_per_call"] = _over_launches(growths, USUAL_GROWTH_SD_MB, chance)
+        usual_sd = max(USUAL_GROWTH_SD_MB, _growth_sd_mb(*baseline, *candidate))
+        found["rss_growth_mb_per_call"] = _over_launches(growths, usual_sd, chance)
         found |= _of_compilations(baseline, candidate)
     return _named(found | _of_chains(baseline, candidate, chance), candidate[0])
 
@@ -136,6 +138,11 @@ def _over_launches(changes: Sequence[float], usual_sd: float, chance: float) -> 
 
 def _extra_growth_mb(baseline: Measurement, candidate: Measurement) -> float:
     return rss_growth_mb_per_call(candidate.calls) - rss_growth_mb_per_call(baseline.calls)
+
+
+def _growth_sd_mb(*launches: Measurement) -> float:
+    """How much growth varies from call to call. With several threads, memory comes in uneven lumps."""
+    return math.sqrt(np.mean([np.var(rss_growths_mb(each.calls), ddof=1) for each in launches]))
 
 
 def _of_compilations(
@@ -171,7 +178,7 @@ def of_stored(
     if baseline.calls and noise is not None:
         margin = STORED_GROWTH_NOISE_MB + STORED_MEMORY_NOISE * abs(rss_growth_mb_per_call(baseline.calls))
         found["rss_growth_mb_per_call"] = Evidence(
-            min(_extra_growth_mb(baseline, each) for each in candidate), margin
+            min(_extra_growth_mb(baseline, each) for each in candidate), margin + _growth_sd_mb(baseline)
         )
     if "off_cpu" in found and "cpu" in found:  # one machine's noise counts once in their product
         total = found["cpu"] + Evidence(found["off_cpu"].change, 0)

@@ -27,6 +27,7 @@ TAIL_LINES = 30
 READ_BYTES = 1 << 20
 # Looks at the child start often, to catch short-lived programs, and thin out so as not to disturb it.
 FIRST_LOOK_S, LAST_LOOK_S = 0.03, 0.5
+LOOKING_SHARE = 0.02  # of one core, while a cell has several
 # Outlives a harness that is killed outright, and sees its pipe close. It kills the child's group, and any
 # daemon that left the group but still has the child's mark in its environment.
 MARK = "PPLBENCH_CHILD"
@@ -44,6 +45,15 @@ class Allowance:
     timeout_s: float
     memory_mb: float | None = None
     started: float = field(default_factory=time.monotonic)
+
+
+def next_pause(pause_s: float, look_s: float, cores: int) -> float:
+    """The time until the next look at a child, if the last look took `look_s` of CPU time.
+
+    Measuring many processes is slow, and a cell with several cores may have left none free for it.
+    """
+    usual = min(2 * pause_s, LAST_LOOK_S)
+    return max(usual, look_s / LOOKING_SHARE) if cores > 1 else usual
 
 
 class Child:
@@ -135,8 +145,9 @@ class Child:
                 else:
                     self._keep(chunk)
             if time.monotonic() >= next_look:
+                before = time.thread_time()
                 self._look(stage)
-                pause = min(2 * pause, LAST_LOOK_S)
+                pause = next_pause(pause, time.thread_time() - before, self._settings.cores)
                 next_look = time.monotonic() + pause
         self._look(stage)
         return wire.decode(bytes(reply))

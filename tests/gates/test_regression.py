@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pplbench.core.comparison import ChainFigures, Measurement
+from pplbench.core.comparison import Call, ChainFigures, Measurement
 from pplbench.core.limits import Tolerances
 from pplbench.gates import evidence, regression, stopping
 from pplbench.gates.evidence import Evidence
@@ -107,3 +107,26 @@ def test_a_compile_time_of_milliseconds_is_not_judged_by_its_ratio(seconds, regr
     old, new = (replace(launch(0, (0, 0)), compile_cpu_s=each) for each in (0.005, seconds))
     found = evidence.of_stored(old, [new], RULES.tolerances.machine_noise, RULES.chance)
     assert regression.regressed(regression.judge(found, RULES.tolerances)) == regressed
+
+
+def growing(*growths_mb):
+    sizes = np.cumsum([450, *growths_mb])
+    calls = [Call(seed, 3.0, None, None, 1, size) for seed, size in enumerate(sizes)]
+    return Measurement([ChainFigures(0, None, None, None, None, None, None, None)], None, 550.0, None, calls)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "regressed"),
+    [
+        ((9.6, 68.7, 3.6), (25.9, 51.4, 21.3), False),  # two launches of one NumPyro, with parallel chains
+        ((9.6, 9.9, 9.1), (25.9, 26.4, 25.3), True),
+        ((0.1, 0.0, 0.2), (10.1, 10.0, 10.0), True),
+    ],
+)
+def test_memory_that_grows_in_uneven_lumps_is_no_leak(old, new, regressed):
+    stored = evidence.of_stored(growing(*old), [growing(*new)], 0.5, RULES.chance)
+    paired = evidence.of_pairs([growing(*old)] * 2, [growing(*new)] * 2, "alternating", RULES.chance)
+    for found in (stored, paired):
+        assert regression.regressed(regression.judge(found, Tolerances())) == (
+            ["rss_growth_mb_per_call"] if regressed else []
+        )
