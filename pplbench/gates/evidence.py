@@ -124,7 +124,9 @@ def of_pairs(
             found[name] = _over_launches(ratios, USUAL_SD[method][name], chance)
     if candidate[0].calls:
         growths = [_extra_growth_mb(old, new) for old, new in zip(baseline, candidate, strict=True)]
-        usual_sd = max(USUAL_GROWTH_SD_MB, _growth_sd_mb(*baseline, *candidate))
+        usual_sd = USUAL_GROWTH_SD_MB
+        if method == "alternating":  # as cells with several threads are
+            usual_sd = max(usual_sd, _growth_sd_mb(*baseline, *candidate))
         found["rss_growth_mb_per_call"] = _over_launches(growths, usual_sd, chance)
         found |= _of_compilations(baseline, candidate)
     return _named(found | _of_chains(baseline, candidate, chance), candidate[0])

@@ -130,3 +130,10 @@ def test_memory_that_grows_in_uneven_lumps_is_no_leak(old, new, regressed):
         assert regression.regressed(regression.judge(found, Tolerances())) == (
             ["rss_growth_mb_per_call"] if regressed else []
         )
+
+
+def test_on_one_thread_a_leak_shows_through_growth_that_both_sides_share():
+    found = evidence.of_pairs(
+        [growing(36, 31, 26)] * 2, [growing(46, 41, 36)] * 2, "side by side", RULES.chance
+    )
+    assert regression.regressed(regression.judge(found, Tolerances())) == ["rss_growth_mb_per_call"]
