@@ -125,7 +125,7 @@ def of_pairs(
     if candidate[0].calls:
         growths = [_extra_growth_mb(old, new) for old, new in zip(baseline, candidate, strict=True)]
         usual_sd = USUAL_GROWTH_SD_MB
-        if method == "alternating":  # as cells with several threads are
+        if method == "alternating":  # every cell with several threads is compared this way
             usual_sd = max(usual_sd, _growth_sd_mb(*baseline, *candidate))
         found["rss_growth_mb_per_call"] = _over_launches(growths, usual_sd, chance)
         found |= _of_compilations(baseline, candidate)

@@ -27,7 +27,7 @@ TAIL_LINES = 30
 READ_BYTES = 1 << 20
 # Looks at the child start often, to catch short-lived programs, and thin out so as not to disturb it.
 FIRST_LOOK_S, LAST_LOOK_S = 0.03, 0.5
-LOOKING_SHARE = 0.02  # of one core, while a cell has several
+LOOKING_SHARE = 0.02  # the most of one core that looks may take, if the cell runs on several
 # Outlives a harness that is killed outright, and sees its pipe close. It kills the child's group, and any
 # daemon that left the group but still has the child's mark in its environment.
 MARK = "PPLBENCH_CHILD"

@@ -60,7 +60,7 @@ function answer(::Val{:call}, request)
     output, times = timed() do
         isassigned(caller) || (caller[] = call(:define, job))
         called = invokelatest(caller[], request.seed)
-        GC.gc(false)  # a user's calls pay for their own garbage, which the collection below would hide
+        GC.gc(false)  # timed, or the full collection below would spare each call the cost of its garbage
         called
     end
     output isa Adapter.Called || error("a call returned a $(typeof(output)); return called(draws, diverging)")
