@@ -1,4 +1,4 @@
-"""Lasting steps in a noisy history. ruptures proposes them, and each must then pass a test of its own."""
+"""Lasting steps in a noisy history. A best fit proposes them, and each must then pass a test of its own."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from ruptures import KernelCPD
 from scipy import ndimage, special
 
 from pplbench.core.split import Array
@@ -62,8 +61,28 @@ def _proposals(values: Array, rule: Rule) -> Iterator[int]:
     for start in range(0, len(values), BLOCK):
         block = slice(max(start - WINDOW, 0), start + BLOCK + WINDOW)
         scaled = (smooth[block] - smooth[start]) / max(_noise(values[block]), rule.least / 4)
-        cuts = KernelCPD("linear", min_size=PERSISTENCE).fit(scaled[:, None]).predict(pen=PENALTY)[:-1]
-        yield from (int(cut) + block.start for cut in cuts if start <= cut + block.start < start + BLOCK)
+        cuts = (cut + block.start for cut in best_cuts(scaled))
+        yield from (cut for cut in cuts if start <= cut < start + BLOCK)
+
+
+def best_cuts(values: Array) -> list[int]:
+    """The cuts into flat levels that give the least squared error, at a cost of PENALTY for each cut."""
+    places = np.arange(len(values) + 1)
+    sums = np.concatenate([[0], np.cumsum(values - values.mean())])
+    lengths = places[:, None] - places  # by a level's end and its start
+    # The sum of squares is the same wherever the cuts are, so only the part that a level explains counts.
+    costs = PENALTY - (sums[:, None] - sums) ** 2 / np.maximum(lengths, 1)
+    costs[lengths < PERSISTENCE] = np.inf
+    least, last_cut = np.where(places == 0, 0, np.inf), np.zeros_like(places)
+    # No level is shorter than PERSISTENCE, so that many ends depend only on earlier ones.
+    for end in range(PERSISTENCE, len(places), PERSISTENCE):
+        ends = slice(end, end + PERSISTENCE)
+        totals = costs[ends] + least
+        least[ends], last_cut[ends] = totals.min(axis=1), totals.argmin(axis=1)
+    cuts = [len(values)]
+    while cut := int(last_cut[cuts[0]]):
+        cuts.insert(0, cut)
+    return cuts[:-1]
 
 
 def _test(values: Array, start: int, cut: int, end: int, rule: Rule) -> Step:

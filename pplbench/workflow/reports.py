@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 from pplbench.core.errors import InputError
@@ -45,9 +44,7 @@ def of_run(
 
 def of_history(paths: Sequence[Path], folder: Path) -> tuple[Path, list[str]]:
     """The page, and why any file was left out of it: one bad night must not cost the rest."""
-    if find_spec("ruptures") is None:
-        raise InputError("a dashboard needs the package ruptures, which runs on Python 3.13 or earlier")
-    from pplbench.report.html import dashboard  # SciPy and ruptures take a second to import
+    from pplbench.report.html import dashboard  # SciPy takes a second to import
 
     files = [file for path in paths for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])]
     read, left_out, seen = [], [], set()

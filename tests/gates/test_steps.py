@@ -1,3 +1,5 @@
+from itertools import combinations, pairwise
+
 import numpy as np
 import pytest
 from hypothesis import example, given
@@ -50,3 +52,17 @@ def test_another_random_stream_is_no_step_though_every_night_repeats_it():
     one_seed = steps.Rule(0.1, P_MAX, own_error=0.1)
     assert places([0] * 30 + [0.25] * 30, one_seed) == []
     assert places([0] * 30 + [-1] * 30, one_seed) == [30]
+
+
+@given(st.integers(0, 1000), st.integers(4, 19))
+def test_the_proposed_cuts_are_the_best_of_all(seed, count):
+    rng = np.random.default_rng(seed)
+    values = np.repeat(rng.normal(0, 2, 4), 5)[:count] + rng.normal(size=count)
+
+    def cost(cuts):
+        if any(end - start < steps.PERSISTENCE for start, end in pairwise([0, *cuts, count])):
+            return np.inf
+        return sum(len(level) * level.var() + steps.PENALTY for level in np.split(values, cuts))
+
+    every = [list(cuts) for many in range(4) for cuts in combinations(range(1, count), many)]
+    assert steps.best_cuts(values) == min(every, key=cost)
