@@ -35,7 +35,7 @@ def lines(coding: Coding, table: Table, split: Split, labels: Labels) -> Iterato
             yield f"  {name} has {len(labels[name]) - SHOWN_NAMES} more columns"
     for name in coding.sources.get(matrix_of(model) or "", ()):
         if levels := coding.levels.get(name):
-            yield f"  {name!r} is a category, with {levels[0]!r} as its baseline"
+            yield f"  {name!r} is a category, whose other levels are set against {levels[0]!r}"
     yield from (f"  left out: {name!r}, which is {why}" for name, why in table.left_out.items())
     known = {*map(plain, (*split.priors, *model.derived(split)))}
     unused = [name for name in table.names if name and name not in (*coding.names, *table.left_out)]
@@ -59,11 +59,21 @@ def warnings(coding: Coding, split: Split, labels: Labels) -> Iterator[str]:
         values = split.train[matrix]
         for index in np.flatnonzero(np.ptp(values, axis=0) == 0).tolist():
             yield f"{labels[matrix][index]!r} is constant in the training rows, so it can predict nothing"
+        yield from _lone_levels(coding, matrix, _all_rows(split, matrix), labels[matrix])
         if (sizes := np.abs(values).mean(axis=0)).max() > LARGE:
             large = labels[matrix][int(sizes.argmax())]
             yield f"{large!r} is far from unit size, so samplers may be slow or fail; see --ppl-standardize"
     if cost := coding.model.why_costly(split):
         yield cost
+
+
+def _lone_levels(coding: Coding, matrix: str, values: Array, labels: Sequence[str]) -> Iterator[str]:
+    for source in (name for name in coding.sources[matrix] if name in coding.levels):
+        levels = coding.levels[source]
+        counts = [values[:, labels.index(f"{source}={level}")].sum() for level in levels[1:]]
+        counts.insert(0, len(values) - sum(counts))
+        if lone := [level for level, count in zip(levels, counts, strict=True) if count == 1]:
+            yield f"{source!r} has {listed(lone)} in one row only; a misspelling would make such a level"
 
 
 def _all_rows(split: Split, name: str) -> Array:

@@ -52,14 +52,10 @@ class CsvTable(Table):
 
     def _has_row_names(self, text: str) -> bool:
         """R's write.table begins each row with its name, and gives that column no cell in the header."""
-        width, names = len(self.names) + 1, [row.cells[0] for row in self._rows]
-        if (
-            {row.width for row in self._rows} != {width}
-            or self._header.width == width
-            or len({*names}) < len(names)
-        ):
+        names = [row.cells[0] for row in self._rows]
+        if {row.width for row in self._rows} != {self._header.width + 1} or len({*names}) < len(names):
             return False
-        if not any(len(row.cells) == width for row in self._rows):  # a separator ends each line
+        if not any(len(row.cells) > len(self.names) for row in self._rows):  # a separator ends each line
             return False
         # In a comma-separated file, a decimal comma would also make each row a cell too long.
         is_quoted = text.split("\n", self._rows[0].line)[self._rows[0].line - 1].startswith('"')
@@ -120,8 +116,8 @@ class CsvTable(Table):
         best, *others = self._readings(cells)
         values = dict(zip(cells, best.T, strict=True))
         for name, known in levels.items():
-            codes = {plain(level): code for code, level in enumerate(known)}
-            values[name] = np.array([codes.get(plain(cell)) for cell in self._column(name)], float)
+            codes = {kinds.level_of(level): code for code, level in enumerate(known)}
+            values[name] = np.array([codes.get(kinds.level_of(cell)) for cell in self._column(name)], float)
         found = [each for name in names for each in self._faults_in(name, values[name], levels.get(name))]
         refuse([*self._problems, *problems, *found, *self._doubts(cells, best, others), *self._summary(best)])
         return {name: values[name] for name in names}
@@ -177,7 +173,7 @@ class CsvTable(Table):
         for row in self._rows:
             if not len(row.cells) <= len(self.names) <= row.width:
                 raise InputError(
-                    f"{self.path}, line {row.line} has {len(row.cells)} cells, but the header on line"
+                    f"{self.path}, line {row.line} has {len(row.cells)} fields, but the header on line"
                     f" {self._header.line} has {len(self.names)}; mend or delete it, or see --ppl-separator"
                 )
             if any(cell.count(self._separator) >= len(self.names) - 1 for cell in row.cells if "\n" in cell):

@@ -28,9 +28,14 @@ def is_text(cells: Sequence[str]) -> bool:
     )
 
 
+def level_of(cell: str) -> str:
+    """What two spellings of one level share. A full stop or a NUL at the end makes no other level."""
+    return plain(cell).rstrip(".\0") or cell
+
+
 def levels(cells: Sequence[str]) -> list[str]:
     """In alphabetical order and whatever their letter case, but "not cured" before "cured"."""
-    spellings = {plain(cell): cell for cell in reversed(cells) if not is_missing(cell)}
+    spellings = {level_of(cell): cell for cell in reversed(cells) if not is_missing(cell)}
 
     def is_negation(name: str) -> bool:
         found = NEGATION.match(name)
@@ -46,6 +51,10 @@ def why_no_predictor(name: str, cells: Sequence[str]) -> str | None:
         return "an id"
     if are_distinct and is_text(cells):
         return "a name for each row"
+    if not any(cells):
+        return "empty"
+    if is_text(cells) and len({*map(level_of, {*cells})}) == 1:
+        return "the same text in every row"
     return None
 
 

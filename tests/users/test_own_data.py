@@ -39,6 +39,8 @@ VARIANTS = {
     "pandas' index": "," + CLEAN.replace("\n", "\n{},").format(1, 4, 6, 9, "")[:-1],
     "R's row names": CLEAN.replace("\n", '\n"{}",').format(4, 2, 9, 7, "")[:-3],
     "R's row names and tabs": CLEAN.replace("\n", "\n{},").format(*"abcd", "")[:-1].replace(",", "\t"),
+    "R's row names and a last tab": CLEAN.replace("\n", ",\n{},").format(*"abcd", "")[:-1].replace(",", "\t"),
+    "a remark and an empty column": CLEAN.replace("\n", ",seen,\n").replace("y,seen,", "y,remark,spare"),
     "a name for each row": "state," + CLEAN.replace("\n", "\n{},").format("AL", "SC", "SD", "TX", "")[:-1],
     "truth values": CLEAN.replace(",1\n", ",TRUE\n").replace(",0\n", ",no\n"),
     "minus sign and exponent": CLEAN.replace("-1.75", "\u22121.75E+00"),
@@ -74,8 +76,8 @@ def test_a_variant_reads_as_the_clean_file(load, model, variant):
         ("A title\n\n" + CLEAN.replace("980.5", "NA"), "line 5, column 'weight': the value is missing"),
         (CLEAN.replace("980.5", "12 kg"), "line 3, column 'weight': '12 kg' is not a number"),
         (CLEAN.replace("980.5", "1e999"), "line 3, column 'weight' is inf, and must be finite"),
-        (CLEAN.replace("980.5", "980,5"), "line 3 has 4 cells, but the header on line 1 has 3"),
-        (CLEAN.replace(",980.5", ""), "line 3 has 2 cells"),
+        (CLEAN.replace("980.5", "980,5"), "line 3 has 4 fields, but the header on line 1 has 3"),
+        (CLEAN.replace(",980.5", ""), "line 3 has 2 fields"),
         (
             CLEAN.replace("980.5", '"980.5'),
             "line 3: unexpected end of data; is a quotation mark out of place",
@@ -91,7 +93,7 @@ def test_a_variant_reads_as_the_clean_file(load, model, variant):
         ("x,,y\n1,0.5,1\n3,0.7,0\n", "column 2 of .* has values but no name; name the predictors"),
         ("t,x,y\n1,0.5,1\n2,0.7,0\n", "column 't' of .* only numbers the rows"),
         ("Patient ID,y\n1007,1\n1003,0\n", "has no predictor beside 'y', 'Patient ID'"),
-        ("x,y\n4,77,1\n1,05,0\n", "line 2 has 3 cells"),
+        ("x,y\n4,77,1\n1,05,0\n", "line 2 has 3 fields"),
         ("x,y\n12 kg,1\n12 kg,0\n14 kg,0\n", "line 2, column 'x': '12 kg' is not a number .and in 2 more"),
         ("x,y\n1,a\n2,b\n2,c\n", "column 'y' must have 2 values, but has 'a', 'b', 'c'"),
         (CLEAN.replace("980.5", "no"), "line 3, column 'weight': 'no' is not a number"),
@@ -203,12 +205,30 @@ def test_categories_and_a_text_outcome_are_coded_and_shown(load):
     assert split.origin["labels"] == {"beta": ["age", "site=Leeds", "site=York", "bmi"]}
     assert {
         "  y is 'outcome', with 'not cured' as 0, 'cured' as 1",
-        "  'site' is a category, with 'hull' as its baseline",
+        "  'site' is a category, whose other levels are set against 'hull'",
         "  left out: 'patient_id', which is an id",
         "  rows dropped from data.csv for a missing value: 3",
     } < {*given.summary}
     scaled = load(TRIAL, response="outcome", layout=DROP, train_fraction=1, standardise=True).split()
     assert scaled.train["X"][:, 1:3].tolist() == split.train["X"][:, 1:3].tolist()
+
+
+@pytest.mark.parametrize("spelling", ["Ko\u0308ln", "Köln.", "\uff2böln", "Köln\0", "KÖLN"])
+def test_another_spelling_is_the_same_level(load, spelling):
+    text = f"site,y\nKöln,1\nBonn,0\n{spelling},0\nBonn,1\n"
+    assert load(text, train_fraction=1).split().train["X"].tolist() == [[1], [0], [1], [0]]
+
+
+@pytest.mark.parametrize("slip", ["Bon", "Kölm"])  # the first would get no predictor
+def test_a_level_of_one_row_gets_a_warning(load, slip):
+    text = "site,y\nKöln,1\nBonn,0\nKöln,0\nBonn,1\n"
+    assert "one row only" not in "".join(load(text, train_fraction=1).summary)
+    assert f"'site' has '{slip}' in one row only" in load(f"{text}{slip},1\n", train_fraction=1).summary[-1]
+
+
+def test_a_constant_category_is_refused_if_it_is_named(load):
+    with pytest.raises(InputError, match="'remark' is constant: every row has 'seen'"):
+        load(VARIANTS["a remark and an empty column"], predictors=("dose", "remark"))
 
 
 def test_coefficients_carry_their_columns_names_in_the_draws(load, tmp_path):
