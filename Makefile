@@ -1,6 +1,7 @@
 # `make bench` and `make test` set up all that they need. Extra pytest options go in ARGS.
 PYTHON ?= python3
-PPLS ?= stan pystan pyro numpyro tfp
+# By default, `pplbench install` takes the usual PPLs, and skips any that has no build for this machine.
+PPLS ?=
 BIN := .venv/bin
 
 .PHONY: bench test test-all test-turing lint references ppls
@@ -8,7 +9,7 @@ BIN := .venv/bin
 bench: ppls
 	$(BIN)/pytest benchmarks/ $(ARGS)
 
-test test-all: PPLS += pymc blackjax jags
+test test-all: PPLS = stan pystan pyro numpyro tfp pymc blackjax jags
 test-all: SLOW = --slow --exhaustive
 test test-all: ppls .venv/dev
 	$(BIN)/pytest tests/ --no-skips $(SLOW) -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)

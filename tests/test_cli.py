@@ -44,12 +44,6 @@ def test_install_refuses_an_unknown_ppl_before_it_starts(tmp_path, monkeypatch, 
     assert list(tmp_path.iterdir()) == []
 
 
-def test_install_refuses_a_folder_in_which_stan_could_not_build(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("PPLBENCH_HOME", str(tmp_path / "my cache"))
-    assert cli.main(["install", "stan"]) == 1
-    assert "set PPLBENCH_HOME to a folder with no space" in capsys.readouterr().err
-
-
 def test_cache_shows_and_clears_only_what_is_ours(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PPLBENCH_HOME", str(tmp_path))
     ours = [

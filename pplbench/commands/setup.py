@@ -15,6 +15,7 @@ from typing import Any
 from tabulate import tabulate
 
 from pplbench import ppls
+from pplbench.core import files
 from pplbench.core.errors import PplbenchError
 from pplbench.ppls.spec import PPL
 from pplbench.registration import registered
@@ -78,19 +79,24 @@ def _say(ppl: str, message: str) -> None:
 
 
 def _install(options: argparse.Namespace) -> int:
+    from pplbench.runner import platforms
     from pplbench.runner.install import install
 
-    names = [name for entry in options.ppls for name in entry.split(",")] or _usual(
-        registered().ppls.values()
-    )
+    named = [name for entry in options.ppls for name in entry.split(",")]
     failed = []
-    for ppl in [registered().ppl(name) for name in names]:
+    for ppl in [registered().ppl(name) for name in named or _usual(registered().ppls.values())]:
         started = time.monotonic()
         try:
+            managed.no_build_note(ppl.name).unlink(missing_ok=True)
             interpreter = install(ppl, options.upgrade, partial(_say, ppl.name))
         except PplbenchError as error:
-            print(f"{ppl.name}: {error}", file=sys.stderr)
-            failed.append(ppl.name)
+            if no_build := platforms.why_no_build_here(ppl.recipe(options.upgrade)):
+                files.write(managed.no_build_note(ppl.name), no_build)
+            if no_build and not named:
+                _say(ppl.name, f"skipped, since {no_build}")
+            else:
+                print(f"{ppl.name}: {no_build or error}", file=sys.stderr)
+                failed.append(ppl.name)
             continue
         _say(ppl.name, f"ready in {time.monotonic() - started:.0f} s: {interpreter.summary()}")
         if (used := discovery.find(ppl)) and used.source != "managed":

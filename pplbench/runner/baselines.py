@@ -164,7 +164,7 @@ def obtain(candidate: Interpreter, plan: Plan, say: Callable[[str], None]) -> In
     # A checkout changes with every commit, and none of it is copied into the layer.
     beneath = {name: each.version for name, each in candidate.software.items() if not each.commit}
     key = digest(LAYOUT, candidate.place, beneath, plan)
-    folder = managed.home() / "baselines" / candidate.ppl.name / key
+    folder = managed.home_for(candidate.ppl.name) / "baselines" / candidate.ppl.name / key
     layers.provide(folder, lambda: _fill_as_released(folder, candidate, plan, say), say)
     return _over(candidate, folder, plan)
 
@@ -249,16 +249,17 @@ def _fill(folder: Path, candidate: Interpreter, plan: Plan, day: datetime.date |
         clones = {name: _export(candidate, name, each, folder / name) for name, each in plan.commits.items()}
         packages.imitate(candidate, baseline, plan.pins, clones)
     elif plan.date:
-        target = ["--python", str(baseline.executable), "--target", str(folder / "libraries")]
+        target = ["--target", str(folder / "libraries")]
         named = {*map(package_name, plan.requirements)}
         rest = [
             each for each in candidate.ppl.recipe(upgrade=True).libraries if package_name(each) not in named
         ]
-        install.libraries([*target, *choice, *plan.requirements, *rest], folder)
+        wanted = [*target, *choice, *plan.requirements, *rest]
+        _add(install.would_install(baseline.executable, wanted, folder), folder, candidate, baseline)
         _require_no_override(baseline)
     else:
         _fill_libraries(folder, candidate, baseline, plan, choice)
-    install.check(baseline)
+    install.check(_over(candidate, folder, plan))  # a library may have brought its own Python
 
 
 def _export(candidate: Interpreter, name: str, commit: str, target: Path) -> Path:
@@ -281,22 +282,39 @@ def _fill_libraries(
             raise InstallError(f"{sources[0]} is not a release; give the path of the other interpreter")
         wanted += [f"{name}=={each.version}" for name, each in rest.items()]
         choice = [install.NO_BETAS]  # no day, since these are today's
-    target = ["--python", str(baseline.executable), "--no-deps", "--target", str(folder / "libraries")]
     # A checkout often has its last release's version, and would pass for that release.
     named = {canonicalize_name(Requirement(each).name) for each in plan.requirements}
     built = [
         name for name, each in candidate.software.items() if name in named and (each.commit or each.edits)
     ]
     wanted += [f"--reinstall-package={name}" for name in built]
-    if wanted and (moved := install.would_install(baseline.executable, [*choice, *wanted], folder)):
-        install.libraries([*target, *moved], folder)
-    if pins:  # wheels only, so that no record can have a build script run
-        install.libraries([*target, "--only-binary", ":all:", *map("==".join, pins.items())], folder)
+    if wanted:
+        _add(
+            install.would_install(baseline.executable, [*choice, *wanted], folder),
+            folder,
+            candidate,
+            baseline,
+        )
+    # Wheels only, so that no record can have a build script run.
+    _add([*map("==".join, pins.items())], folder, candidate, baseline, "--only-binary", ":all:")
     for name, commit in commits.items():
         with tempfile.TemporaryDirectory(prefix="pplbench-") as clone:
-            install.libraries([*target, str(_export(candidate, name, commit, Path(clone)))], folder)
+            _add([str(_export(candidate, name, commit, Path(clone)))], folder, candidate, baseline)
     if baseline.own_package in {*pins, *commits, *built}:
         _require_no_override(baseline)
+
+
+def _add(
+    packages: list[str], folder: Path, candidate: Interpreter, baseline: Interpreter, *options: str
+) -> None:
+    """Put these in the layer, without what they depend on."""
+    from pplbench.runner import conda_torch, install
+
+    if conda_torch.is_used_by(candidate):
+        packages = conda_torch.supply(packages, folder, candidate, baseline)
+    if packages:
+        target = ["--python", str(baseline.executable), "--no-deps", "--target", str(folder / "libraries")]
+        install.libraries([*target, *options, *packages], folder)
 
 
 def _require_no_override(baseline: Interpreter) -> None:

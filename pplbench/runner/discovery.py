@@ -66,6 +66,8 @@ def of_managed(ppl: PPL, environment: managed.Environment) -> Interpreter:
 
 
 def missing(name: str) -> str:
+    if (note := managed.no_build_note(name)).is_file():
+        return f"{name} is not installed: {note.read_text()}"
     return f"{name} is not installed; run `pplbench install {name}`"
 
 

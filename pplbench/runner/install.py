@@ -17,7 +17,7 @@ import rattler
 import uv
 
 from pplbench.core.errors import CellError, InstallError
-from pplbench.ppls.spec import PPL
+from pplbench.ppls.spec import PPL, package_name
 from pplbench.runner import discovery, managed
 from pplbench.runner.interpreters import Interpreter
 from pplbench.runner.julia import Julia, packages
@@ -65,12 +65,6 @@ def install(ppl: PPL, upgrade: bool, say: Callable[[str], None]) -> Interpreter:
 def programs(prefix: Path, specs: Sequence[str], like: Path | None = None) -> None:
     """What `specs` leave open, the compiler above all, stays as it is in the prefix `like`."""
 
-    if any(spec.startswith("cmdstan") for spec in specs) and re.search(r"[\s'\"$#&;()]", str(prefix)):
-        raise InstallError(
-            f"conda-forge's CmdStan and its compiler do not work under {managed.home()};"
-            " set PPLBENCH_HOME to a folder with no space or shell character in its path"
-        )
-
     async def solve_and_link() -> None:
         present = (
             [rattler.PrefixRecord.from_path(path) for path in like.glob("conda-meta/*.json")] if like else []
@@ -78,12 +72,22 @@ def programs(prefix: Path, specs: Sequence[str], like: Path | None = None) -> No
         records = await rattler.solve(
             ["conda-forge"], specs, locked_packages=present, virtual_packages=rattler.VirtualPackage.detect()
         )
+        # Python libraries that come along are left out: PyPI's can be moved in a baseline.
+        named = {*map(package_name, specs)}
+        records = [each for each in records if each.name.normalized in named or not _is_library(each)]
         await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
 
     try:
-        _run_in_thread(solve_and_link())
+        run_in_thread(solve_and_link())
     except Exception as error:  # rattler's exceptions share no base class
         raise InstallError(f"conda-forge could not supply the programs: {error}") from None
+    # This names the folder that conda-forge built in, so the release would pass for a local build.
+    for origin in prefix.glob("lib/python*/site-packages/*.dist-info/direct_url.json"):
+        origin.unlink(missing_ok=True)
+
+
+def _is_library(record: rattler.RepoDataRecord) -> bool:
+    return "python" in map(package_name, record.depends)
 
 
 def program_versions(name: str) -> set[str]:
@@ -96,13 +100,13 @@ def program_versions(name: str) -> set[str]:
             versions.update(str(record.version) for record in records)
 
     try:
-        _run_in_thread(query())
+        run_in_thread(query())
     except Exception as error:
         raise InstallError(f"conda-forge could not list the releases of {name}: {error}") from None
     return versions
 
 
-def _run_in_thread(work: Coroutine[None, None, None]) -> None:
+def run_in_thread(work: Coroutine[None, None, None]) -> None:
     """`asyncio.run`, but in a thread of its own, since a notebook's main thread already runs a loop."""
     with closing(asyncio.new_event_loop()) as loop, ThreadPoolExecutor(1) as thread:
         task = loop.create_task(work)

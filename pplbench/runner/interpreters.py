@@ -75,9 +75,10 @@ class Interpreter:
 
     @property
     def toolchain(self) -> dict[str, str]:
-        """What changes times without being a package: the variables that are set, and any C++ compiler."""
+        """What changes times without being a package: variables, a C++ compiler, and torch's build."""
         variables = self.variables()
         found = {name: variables[name] for name in TIMING_VARIABLES if variables.get(name)}
+        found |= {f"{name} build": each["build"] for name, each in self.described.items() if "build" in each}
         compilers = [each["compiler"] for each in self.described.values() if "compiler" in each]
         return found | {"compiler": compilers[0]} if compilers else found
 

@@ -2,19 +2,25 @@
 
 HOME/envs/PPL/ID/            an environment; conda prefixes cannot be moved, so each is made in place
 HOME/envs/PPL/current.json   names the one in use, and is written only once that one works
+HOME/envs/PPL/no-build.txt   why the PPL could not be installed on this kind of machine
 """
 
 from __future__ import annotations
 
 import json
 import os
+import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import platformdirs
 
 from pplbench.core import files
+from pplbench.core.errors import InstallError
 from pplbench.ppls.spec import Recipe
+
+SPECIAL_TO_MAKE = re.compile(r"[\s'\"$#&;()]")
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,30 @@ def home() -> Path:
     )
 
 
+def home_for(ppl: str) -> Path:
+    """The cache folder, or a link to it if its path has a space, which conda-forge's CmdStan cannot take.
+
+    CmdStan's files hold the link's path, so it is always the same, and is made again after a reboot.
+    """
+    real = home()
+    if ppl != "stan" or not SPECIAL_TO_MAKE.search(str(real)):
+        return real
+    link = Path("/tmp", f"pplbench-{os.getuid()}-{files.digest(str(real))}")
+    with suppress(FileExistsError):
+        link.symlink_to(real)
+    if not (link.is_symlink() and link.lstat().st_uid == os.getuid() and link.readlink() == real):
+        raise InstallError(f"{link} should be your link to {real}; delete it, or set PPLBENCH_HOME elsewhere")
+    with suppress(OSError):  # whatever needs the folder will say why it cannot be made
+        real.mkdir(parents=True, exist_ok=True)
+    return link
+
+
 def folder(ppl: str) -> Path:
-    return home() / "envs" / ppl
+    return home_for(ppl) / "envs" / ppl
+
+
+def no_build_note(ppl: str) -> Path:
+    return folder(ppl) / "no-build.txt"
 
 
 def current(ppl: str) -> Environment | None:

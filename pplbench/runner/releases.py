@@ -32,6 +32,7 @@ class Index:
 
     python: Path
     python_version: str | None = None  # in place of that interpreter's own
+    platform: str | None = None  # uv's name for it, in place of this machine's
 
     def newest(self, requirements: Iterable[str], *options: str) -> dict[str, Release]:
         """By name, the newest release that meets each requirement. What they depend on is ignored."""
@@ -96,6 +97,8 @@ class Index:
         arguments = ["compile", "wanted.txt", "--python", str(self.python), "--no-header", "--color=never"]
         if self.python_version:
             arguments.append(f"--python-version={self.python_version}")
+        if self.platform:
+            arguments.append(f"--python-platform={self.platform}")
         with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
             Path(folder, "wanted.txt").write_text("\n".join(requirements))
             return install.uv_pip([*arguments, *options], Path(folder), "find the releases").stdout

@@ -119,7 +119,7 @@ class Session(ABC):
         started = time.perf_counter()
         sent = [self.task.sent(point) for point in points]
         files = {"job_file": self._job_file, "points_file": write(self.child, "points", {"points": sent})}
-        values = self.child.ask("the equivalence check", do="log_density", **files)["values"]
+        values = self.child.ask("the proof", do="log_density", **files)["values"]
         self.verify_s += time.perf_counter() - started
         return [float(value) for value in values]
 

@@ -8,8 +8,10 @@ from dataclasses import replace
 
 import pytest
 
+import pplbench
 from pplbench.core.errors import CellError, InstallError
 from pplbench.ppls.spec import PYTHON, Recipe
+from pplbench.registration import CATALOGUE
 from pplbench.runner import managed
 from pplbench.runner.install import install, programs
 from pplbench.runner.process import Allowance, Child
@@ -108,3 +110,24 @@ def test_conda_forge_is_reached_from_a_running_event_loop_as_in_a_notebook(tmp_p
     monkeypatch.setattr("rattler.solve", refuse)
     with pytest.raises(InstallError, match="the solver was reached"):
         asyncio.run(notebook_cell())
+
+
+def test_stans_link_to_the_cache_comes_back_and_is_never_another_folders(home, tmp_path):
+    link = managed.home_for("stan")
+    assert (" " in str(link), link.resolve()) == (False, home)
+    link.unlink()  # as a reboot does
+    assert managed.home_for("stan").resolve() == home
+    link.unlink()
+    link.symlink_to(tmp_path)
+    with pytest.raises(InstallError, match="should be your link to"):
+        managed.home_for("stan")
+    link.unlink()
+
+
+@pytest.mark.slow
+def test_stan_builds_in_a_cache_folder_with_a_space(home):
+    install(CATALOGUE.ppl("stan"), upgrade=False, say=print)
+    managed.home_for("stan").unlink()
+    assert pplbench.run(pplbench.get_model("eight_schools").published().split(), "stan").passed
+    assert list(home.glob("envs/stan/*/builds/*"))
+    managed.home_for("stan").unlink()
