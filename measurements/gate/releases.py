@@ -58,7 +58,7 @@ def jax_regression(folder: Path) -> None:
 
 
 def old_release(name: str) -> None:
-    """A short chain of each algorithm, after the equivalence check."""
+    """A short chain of each algorithm, after the proof."""
     candidate = runs.installed(name)
     old = baselines.obtain(candidate, baselines.plan_spec(candidate, OLD[name], Path.cwd()), print)
     for algorithm in old.ppl.algorithms:

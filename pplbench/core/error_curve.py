@@ -87,7 +87,7 @@ class ErrorCurve:
         return None if spending is None else np.add(spending.sampling, with_warmup * spending.warmup)
 
     def cost(self, unit: Unit, with_warmup: bool = False, of: Coordinates = "worst") -> Cost | None:
-        """What a chain has spent at the point from which the median error stays below ACCURATE."""
+        """What a chain has spent at the point from which the median b² stays below ACCURATE."""
         if (sampling := self.spent(unit)) is None or (spent := self.spent(unit, with_warmup)) is None:
             return None
         value, low, high = (

@@ -19,7 +19,7 @@ class Metric:
 METRICS = {
     "import_s": Metric("import", "s", "lower", ".2f"),
     "compile_s": Metric("compile", "s", "lower", ".2f"),
-    "verify_s": Metric("equivalence check", "s", "lower", ".2f"),
+    "verify_s": Metric("proof", "s", "lower", ".2f"),
     "run_s": Metric("run", "s", "lower", ".3f"),
     "peak_rss_mb": Metric("peak memory", "MB", "lower", ".0f"),
     "build_peak_rss_mb": Metric("peak memory of the build", "MB", "lower", ".0f"),

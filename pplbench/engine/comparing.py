@@ -116,7 +116,7 @@ class Comparer:
     def _launch_again(self, done: int, doubted: set[str]) -> Measurement:
         again = replace(self.candidate, progress=lambda stage: self.candidate.progress(f"again, {stage}"))
         with launches.building([again], anew="compile_s" in doubted) as [execution]:
-            # With the equivalence check, since the stored peak memory includes that.
+            # With the proof, since the stored peak memory includes that.
             fit = fitting.checked_fit(self.trial, execution, done)
         if fit.build != "cold":  # another cell's build is the same figure again, and no new measurement
             fit = replace(fit, compile_cpu_s=None)

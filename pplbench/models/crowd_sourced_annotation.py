@@ -77,7 +77,7 @@ class CrowdSourcedAnnotation(Model):
         total = stats.dirichlet.logpdf(prev, np.full(len(prev), 1 / len(prev)))
         for category, a in enumerate(_concentrations(split.priors)):
             total += stats.dirichlet.logpdf(confusion[:, category].T, a).sum()
-        # From the labels themselves, so that the equivalence check also covers the programs' `counts`.
+        # From the labels themselves, so that the proof also covers the programs' `counts`.
         by_category = np.log(confusion[split.train["labelers"], :, split.train["labels"]]).sum(axis=1)
         return float(total + special.logsumexp(by_category + np.log(prev), axis=1).sum())
 

@@ -28,7 +28,7 @@ def reason(cell: DetailedCell) -> str:
     if status(cell) != BIASED:
         return cell.reason
     if cell.error_curve:
-        return f"ranked by its inaccuracy, b² {style.error(cell.error_curve.final_error)}"
+        return f"ranked by its b², {style.error(cell.error_curve.final_error)}"
     if (sds := cell.metrics["accuracy_sds"]) is not None:
         return f"ranked by its inaccuracy, {style.show('accuracy_sds', sds)} sds"
     return "not ranked, since only a reference gives its inaccuracy"

@@ -224,7 +224,7 @@ def test_a_biased_sampler_is_ranked_by_its_error_and_not_as_correct(read, comman
     markdown = command("export", record)[1]
     assert markdown.startswith("### pplbench: 1 passed, 2 biased")
     for text in (markdown, "\n".join(terminal.summary(cells))):
-        assert "biased: ranked by its inaccuracy, b² 0.001" in text
+        assert "biased: ranked by its b², 0.001" in text
 
 
 def test_the_terminal_shows_costs_from_eight_chains(read):

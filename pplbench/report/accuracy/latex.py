@@ -87,7 +87,7 @@ def _notes(table: CostTable) -> Iterator[str]:
     if table.bases:
         yield rf"{BASE}The base: a figure with $\times$ is a multiple of its cost."
     if any(entry.ratio and entry.ratio.is_upper_bound for entry in table.entries):
-        yield r"\textless{} marks a bound, from what the base spent without reaching that error."
+        yield r"\textless{} marks a bound, from what the base spent without reaching that accuracy."
     if any(pool.failure for pool in pools):
         yield f"{FAILED}Failed its checks."
     if any(pool.is_biased for pool in pools):

@@ -1,4 +1,4 @@
-"""The median error against gradients and against seconds. Each plot can stand alone in a paper."""
+"""The median b² against gradients and against seconds. Each plot can stand alone in a paper."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def figures(
             Choice("coordinates", "Coordinates", view.of, list(COORDINATES)),
             Choice("warmup", "With warm-up", view.with_warmup),
         ]
-        title = f"Inaccuracy (b²) against {view.unit}"
+        title = f"b² against {view.unit}"
         yield Figure(name, title, caption, key, _chart(drawn, view, looks), choices, problem)
 
 

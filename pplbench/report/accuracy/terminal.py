@@ -24,7 +24,7 @@ def lines(cells: Sequence[DetailedCell]) -> list[str]:
     alignment = ["left" if title in ("PPL", "algorithm", "note") else "right" for title in titles]
     return [
         "",
-        f"cost to accuracy: a chain's cost until the median error b² stays below {ACCURATE}",
+        f"cost to accuracy: a chain's cost until the median b² stays below {ACCURATE}",
         *tabulate(body, titles, disable_numparse=True, colalign=alignment).splitlines(),
     ]
 
