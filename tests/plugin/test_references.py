@@ -151,3 +151,25 @@ def test_a_reference_of_the_first_release_has_no_signature_and_still_serves(tmp_
     del fields["signature"]
     references.path_in(tmp_path, published).write_text(json.dumps(fields))
     assert references.find([tmp_path], published, signature_of(published).matches).method == "quadrature"
+
+
+def test_a_slow_exact_reference_and_slow_scoring_show_progress(project):
+    project.write(
+        "conftest.py",
+        """
+        import time
+        from pplbench.engine import measuring, references, scoring
+        from pplbench.plugin import progress
+
+        def slowed(function):
+            return lambda *arguments: time.sleep(0.3) or function(*arguments)
+
+        measuring.TICK_S, progress.FIRST_S, progress.EVERY_S = 0.01, 0, 0
+        references.References.find = slowed(references.References.find)
+        scoring.result_of = slowed(scoring.result_of)
+        """,
+    )
+    run = project.run("benchmarks", "--ppl-algorithm=nuts")
+    assert run.code == 0
+    assert "healthy/nuts: the exact reference (" in run.output
+    assert "healthy/nuts: scoring (" in run.output

@@ -39,11 +39,16 @@ def read(tmp_path):
     return changed
 
 
-def pplbench(folder, *arguments):
+def command(folder, *arguments):
     variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-    command = [sys.executable, "-m", "pplbench", *arguments]
-    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+    whole = [sys.executable, "-m", "pplbench", *arguments]
+    done = subprocess.run(whole, cwd=folder, env=variables, capture_output=True, text=True)
     print(done.stdout, done.stderr)
+    return done
+
+
+def pplbench(folder, *arguments):
+    done = command(folder, *arguments)
     [output] = folder.glob("outputs/*")
     record = json.loads((output / "record.json").read_text())
     return done, output, [benchmark["extra_info"] for benchmark in record["benchmarks"]]
@@ -83,6 +88,28 @@ def test_each_other_model_runs_to_a_report(tmp_path, real, model):
     assert cell["thresholds"]["ess_bulk_min"] == 7
     assert "left out" not in done.stdout
     assert [path.read_bytes()[1:4] for path in output.glob("figures/*")] == [b"PNG"] * 2
+
+
+@pytest.fixture
+def run_gp(tmp_path):
+    def run(rows, option):
+        model = {"class": "gp_regression.GPRegression", "args": {"n": rows}}
+        config = {"model": model, "iterations": 100, "trials": 2, "ppls": [entry("numpyro")]}
+        (tmp_path / "config.json").write_text(json.dumps(config))
+        return command(tmp_path, "run", "config.json", option)
+
+    return run
+
+
+def test_a_large_gps_cost_is_said_first(run_gp):
+    assert run_gp(1200, "--collect-only").stdout.startswith("warning: a GP's cost is cubic in its 1,200 rows")
+
+
+def test_making_references_writes_no_empty_report(run_gp, tmp_path, real):
+    real("numpyro")
+    done = run_gp(20, "--ppl-make-references")
+    assert (done.returncode, "1 passed" in done.stdout) == (0, True)
+    assert list(tmp_path.glob("outputs/*/index.html")) == []
 
 
 def test_iterations_include_warm_up_and_trials_are_chains(read):

@@ -145,3 +145,10 @@ def test_a_library_guards_its_own_model(new_project, real, tmp_path):
     cell = run.cells["growth.test_curve/numpyro/nuts"]
     assert (run.code, [failure["check"] for failure in cell["failures"]]) == (1, ["regression"])
     assert cell["comparison"]["changes"]["s_per_gradient"]["verdict"] == "regressed"
+
+
+def test_only_rows_that_lack_what_the_program_reads_are_dropped(project):
+    project.write("doses.csv", "NA,1,7\n2,6,\n")
+    run = project.run(*ONE, "--ppl-drop-missing", "--collect-only", faults="")
+    assert "rows dropped for a missing value: 1" in run.output
+    assert f"x[{len(X) + 1}]" in run.output
