@@ -29,6 +29,7 @@ COLOUR = r"^#[0-9a-fA-F]{6}\Z"
 # In each chain. PyStan's own threads queue behind each other, and that hides the sleep of its polling.
 HIDDEN_SLEEP_S = {"pystan": 0.2}
 NOTICEABLE, NOTICEABLE_S = 1.25, 0.02  # a smaller wait for the core counts as none
+BIASED = "biased"  # the verdict on a sampler that is not held to the reference
 
 
 class TimedCell(Struct, kw_only=True):
@@ -45,6 +46,7 @@ class TimedCell(Struct, kw_only=True):
     machine: Machine | None = None
     gpu: Gpu | None = None
     counts_start_gradients: bool = False
+    is_biased: bool = field(default=False, name="biased")
     # These are filled in after decoding.
     test: str = field(default="", name="(test)")
     metrics: dict[str, Number] = field(default={}, name="(metrics)")
@@ -60,7 +62,9 @@ class TimedCell(Struct, kw_only=True):
 
     @property
     def verdict(self) -> str:
-        return "passed" if self.passed else "expected failure" if self.expected_failure else "failed"
+        if self.passed:
+            return BIASED if self.is_biased else "passed"
+        return "expected failure" if self.expected_failure else "failed"
 
     @property
     def reason(self) -> str:
@@ -164,7 +168,6 @@ class DetailedCell(TimedCell, kw_only=True):
     calls: list[Call] = []
     error_curve: ErrorCurve | None = None
     sampler_hash: str | None = None
-    is_biased: bool = field(default=False, name="biased")
     legend: Legend | None = None
     resumed: bool = False
     is_approximation: bool | None = field(default=None, name="approximation")

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from pplbench.core.failure import NO_BASELINE
-from pplbench.record.cells import DetailedCell
+from pplbench.record.cells import BIASED, DetailedCell
 from pplbench.report import style
-
-BIASED = "biased"
 
 
 def status(cell: DetailedCell) -> str:
     if cell.passed and cell.unjudged:
         return "not judged"
-    return BIASED if cell.passed and cell.is_biased else cell.verdict
+    return cell.verdict
 
 
 def on_a_page(cell: DetailedCell) -> str:

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from pplbench.record import runs
 from pplbench.record.cells import DetailedCell
 from pplbench.report import ranking, terminal
+from pplbench.report.history import tracks
 from pplbench.report.html.one_run import Report
 from tests.report.records import HOSTILE
 from tests.report.test_terminal import CELL
@@ -225,6 +226,9 @@ def test_a_biased_sampler_is_ranked_by_its_error_and_not_as_correct(read, comman
     assert markdown.startswith("### pplbench: 1 passed, 2 biased")
     for text in (markdown, "\n".join(terminal.summary(cells))):
         assert "biased: ranked by its b², 0.001" in text
+    rows = csv.DictReader(io.StringIO(command("export", record, "--format=csv")[1]))
+    assert [row["status"] for row in rows] == ["passed", "biased", "biased"]
+    assert [tracks.Night(0, cell).status for cell in cells] == ["passed", "biased", "biased"]
 
 
 def test_the_terminal_shows_costs_from_eight_chains(read):
