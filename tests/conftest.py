@@ -61,9 +61,9 @@ def new_installation(tmp_path_factory):
     built = tmp_path_factory.mktemp("wheel")
     run_uv("build", "--python", sys.executable, "--out-dir", built, ROOT)
 
-    def install():
+    def install(python=sys.executable):
         scripts = tmp_path_factory.mktemp("venv") / "bin"
-        run_uv("venv", "--python", sys.executable, scripts.parent)
+        run_uv("venv", "--python", python, scripts.parent)
         run_uv("pip", "install", "--python", scripts / "python", *built.glob("*.whl"))
         return scripts
 

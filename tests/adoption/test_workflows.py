@@ -35,7 +35,9 @@ def workflows(tmp_path_factory):
     for ppl in github.COVERED:
         (folder / ppl / "tests").mkdir(parents=True)
         assert cli.main(["init", str(folder / ppl), "--github", ppl]) == 0
-    [nightly] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/machines.md").read_text(), re.DOTALL)
+    [nightly] = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/guides/nightly-dashboard.md").read_text(), re.DOTALL
+    )
     (folder / "nightly.yml").write_text(nightly)
     return {str(path.relative_to(folder)): path for path in folder.rglob("*.yml")}
 

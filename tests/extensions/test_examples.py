@@ -44,6 +44,14 @@ def test_an_algorithm(project, add_example, tmp_path):
     assert cell["versions"]["blackjax"] == "1.7.1"
 
 
+def test_an_approximation(project, add_example, real):
+    real("numpyro")
+    add_example(project, "own_sampler")
+    run = project.run("benchmarks", "--ppl-model=eight_schools", "--ppl-algorithm=gaussian", faults="")
+    cell = run.cell("numpyro", "gaussian", "eight_schools")
+    assert (run.code, cell["approximation"], cell["gradients"]) == (0, True, 4 * 500 * 10)
+
+
 def test_a_model_from_a_package(project, real, tmp_path):
     real("numpyro"), real("stan")
     (tmp_path / "poisson-1.dist-info").mkdir()

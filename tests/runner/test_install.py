@@ -125,9 +125,9 @@ def test_stans_link_to_the_cache_comes_back_and_is_never_another_folders(home, t
 
 
 @pytest.mark.slow
-def test_stan_builds_in_a_cache_folder_with_a_space(home):
+def test_stan_builds_in_a_cache_folder_with_a_space(home, published):
     install(CATALOGUE.ppl("stan"), upgrade=False, say=print)
     managed.home_for("stan").unlink()
-    assert pplbench.run(pplbench.get_model("eight_schools").published().split(), "stan").passed
+    assert pplbench.run(published, "stan").passed
     assert list(home.glob("envs/stan/*/builds/*"))
     managed.home_for("stan").unlink()

@@ -1,0 +1,105 @@
+"""Each guide, command for command, in an empty folder and from the wheel."""
+
+import csv
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+import uv
+
+from measurements.gate.planted import PROJECT, git
+from tests.guides.reader import follow, guide
+from tests.project import ROOT
+
+pytestmark = [pytest.mark.downloads, pytest.mark.slow]
+
+
+@pytest.fixture
+def scripts(new_installation, real):
+    """A new environment with the wheel. uv stands in for pip, which would take minutes longer."""
+    folder = new_installation(real("numpyro").executable)  # a Python for which old JAX has wheels
+    (folder / "pip").write_text(f'#!/bin/sh\nexec "{uv.find_uv_bin()}" pip "$@"\n')
+    (folder / "pip").chmod(0o755)
+    return folder
+
+
+def codes(steps):
+    return [step.code for step in steps]
+
+
+def test_choosing_a_ppl(scripts, real, tmp_path):
+    real("stan")
+    assert codes(follow(guide("choose-a-ppl.md"), tmp_path, scripts)) == [0]
+    cells = [
+        each["extra_info"] for each in json.loads((tmp_path / "report/record.json").read_text())["benchmarks"]
+    ]
+    assert {(cell["cell"], cell["outcome"]) for cell in cells} == {
+        (f"growth/{ppl}/{algorithm}", "passed")
+        for ppl in ("stan", "numpyro")
+        for algorithm in ("nuts", "nuts@call")
+    }
+    assert (tmp_path / "report/index.html").is_file()
+
+
+@pytest.fixture
+def github(real, tmp_path_factory):
+    """Variables under which git clones the installed NumPyro in the place of GitHub's."""
+    repository = tmp_path_factory.mktemp("numpyro")
+    locate = [
+        real("numpyro").executable,
+        "-c",
+        "import importlib.util as u; print(u.find_spec('numpyro').origin)",
+    ]
+    release = subprocess.check_output(locate, text=True).strip().removesuffix("__init__.py")
+    shutil.copytree(release, repository / "numpyro", ignore=shutil.ignore_patterns("__pycache__"))
+    (repository / "pyproject.toml").write_text(PROJECT)
+    (repository / "conftest.py").touch()
+    for command in ("init", "add .", "commit --message=release"):
+        git(repository, *command.split())
+    settings = {
+        f"url.{repository}.insteadOf": "https://github.com/pyro-ppl/numpyro",
+        "user.name": "pplbench",
+        "user.email": "pplbench@example.invalid",
+    }
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for index, (key, value) in enumerate(settings.items()):
+        variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return variables
+
+
+def test_guarding_pull_requests(scripts, github, tmp_path):
+    steps = follow(guide("guard-pull-requests.md"), tmp_path, scripts, **github)
+    assert codes(steps) == [0, 0, 1, 0]
+    assert "CPU time per gradient regressed" in steps[2].output
+    assert ".github/workflows/pplbench.yml" in git(tmp_path / "numpyro", "ls-files")
+    assert git(tmp_path / "numpyro", "diff") == ""
+
+
+def test_finding_a_slowdown(scripts, tmp_path):
+    [step] = follow(guide("find-a-slowdown.md"), tmp_path, scripts)
+    assert step.code == 0
+    assert "last good: jax 0.4.31, jaxlib 0.4.31\n  first bad: jax 0.4.33, jaxlib 0.4.33\n" in step.output
+
+
+def test_a_nightly_dashboard(scripts, tmp_path):
+    assert codes(follow(guide("nightly-dashboard.md"), tmp_path, scripts)) == [0, 0]
+    assert "jax 0.4.31 → 0.4.33" in (tmp_path / "site/alerts.xml").read_text()
+    assert "pplbench bisect" in (tmp_path / "site/index.html").read_text()
+
+
+def test_evaluating_an_algorithm(scripts, tmp_path):
+    text = guide("evaluate-an-algorithm.md")
+    assert codes(follow(text, tmp_path, scripts)) == [0, 0]
+    assert (tmp_path / "mala.py").read_text() == (ROOT / "examples/own_sampler/mala.py").read_text()
+    named = re.findall(r"`(paper/[^`]+)`", text)
+    assert named
+    assert [name for name in named if not (tmp_path / name).stat().st_size] == []
+    with (tmp_path / "paper/accuracy/table.csv").open(encoding="utf-8-sig") as file:
+        # Each algorithm's first row counts gradients.
+        rows = {row["algorithm"]: row for row in reversed([*csv.DictReader(file)])}
+    assert {(row["chains"], row["seeds"], row["base"]) for row in rows.values()} == {
+        ("32", "2", "numpyro nuts")
+    }
+    assert 0.2 < float(rows["mala"]["ratio"]) < 5
