@@ -71,7 +71,7 @@ class Table(ABC):
 
 def refuse(problems: Sequence[str]) -> None:
     if len(problems) > 1:
-        raise InputError("\n  ".join([f"the data has {len(problems)} problems:", *problems[:MOST_PROBLEMS]]))
+        raise InputError("\n  ".join([f"the data has {len(problems)} faults:", *problems[:MOST_PROBLEMS]]))
     if problems:
         raise InputError(problems[0])
 
