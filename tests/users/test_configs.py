@@ -92,11 +92,11 @@ def test_each_other_model_runs_to_a_report(tmp_path, real, model):
 
 @pytest.fixture
 def run_gp(tmp_path):
-    def run(rows, option):
+    def run(rows, *options):
         model = {"class": "gp_regression.GPRegression", "args": {"n": rows}}
         config = {"model": model, "iterations": 100, "trials": 2, "ppls": [entry("numpyro")]}
         (tmp_path / "config.json").write_text(json.dumps(config))
-        return command(tmp_path, "run", "config.json", option)
+        return command(tmp_path, "run", "config.json", *options)
 
     return run
 
@@ -107,8 +107,9 @@ def test_a_large_gps_cost_is_said_first(run_gp):
 
 def test_making_references_writes_no_empty_report(run_gp, tmp_path, real):
     real("numpyro")
-    done = run_gp(20, "--ppl-make-references")
-    assert (done.returncode, "1 passed" in done.stdout) == (0, True)
+    done = run_gp(20, "--ppl-make-references", f"--ppl-references={tmp_path / 'references'}")
+    assert done.returncode == 0
+    assert len([*tmp_path.glob("references/gp_regression-*.json")]) == 1
     assert list(tmp_path.glob("outputs/*/index.html")) == []
 
 
