@@ -65,8 +65,10 @@ def of_history(paths: Sequence[Path], folder: Path) -> tuple[Path, list[str]]:
             "\n".join([f"no record of pplbench in {places}; see --benchmark-autosave", *left_out])
         )
     board = dashboard.Dashboard(read)
-    affordable = max(REPORTED_CELLS // max(len(run.cells) or 1 for run in board.runs[-REPORTED_RUNS:]), 1)
-    for name, run in list(zip(board.nights, board.runs, strict=True))[-min(affordable, REPORTED_RUNS) :]:
+    latest = list(zip(board.nights, board.runs, strict=True))[-REPORTED_RUNS:]
+    most_cells = max(len(run.cells) or 1 for _, run in latest)
+    affordable = max(REPORTED_CELLS // most_cells, 1)
+    for name, run in latest[-affordable:]:
         with suppress(InputError):  # a record may have been cut down to what a history needs
             list(of_run([run.file], folder / RUNS / name))
     links = {name: f"{RUNS}/{name}/{PAGE}" for name in board.nights if (folder / RUNS / name / PAGE).exists()}

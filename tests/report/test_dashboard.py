@@ -187,6 +187,16 @@ def test_a_night_links_to_its_report_and_older_reports_are_kept(
     expect(page.locator("header")).to_contain_text(re.compile(r"pplbench report\s+2026-01-02"))
 
 
+@pytest.mark.parametrize(("most_cells", "days"), [(5, ["02", "03"]), (1, ["03"])])
+def test_large_runs_get_fewer_reports_but_the_latest_gets_one(
+    command, record, tmp_path, monkeypatch, most_cells, days
+):
+    monkeypatch.setattr(reports, "REPORTED_CELLS", most_cells)
+    command("report", histories.write(histories.nights(record, 3, 2, {}), tmp_path / "history"))
+    written = sorted(page.parent.name for page in tmp_path.rglob("runs/*/index.html"))
+    assert written == [f"2026-01-{day}T030000" for day in days]
+
+
 def test_names_stay_text(command, tmp_path, visit):
     name = f"{HOSTILE}&at=x/numpyro/nuts"
 
