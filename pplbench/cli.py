@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pplbench import __version__, registration
 from pplbench.commands import bisect, configs, records, setup
 from pplbench.core.errors import PplbenchError
+from pplbench.core.repeats import StrictParser
 
 INTERRUPTED = 130
 
@@ -17,8 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments and arguments[0].lower().endswith(".json"):  # as the original PPL Bench was called
         arguments.insert(0, "run")
-    options = _parser().parse_args(arguments)
     try:
+        options = _parser().parse_args(arguments)
         registration.registered()
         for path in options.load:
             registration.load_file(path)
@@ -32,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = StrictParser(
         prog="pplbench",
         description="Set up the PPL benchmarks and report on them. `pytest benchmarks/` runs them.",
     )

@@ -26,6 +26,7 @@ def _run(options: argparse.Namespace) -> int:
     from pplbench.workflow.configs import reading, running
 
     config = reading.read(options.config, registered())
+    running.protect_config(options.config, options.more)
     folder = running.make_folder(config, options.config)
     left_out = "".join(f"left out: {line}\n" for line in config.left_out)
     print(left_out, end="", flush=True)

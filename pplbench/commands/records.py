@@ -72,11 +72,8 @@ def _warn(message: str) -> None:
 
 
 def _export(options: argparse.Namespace) -> int:
-    _put(
-        exports.FORMATS[options.format](runs.read(options.record, DetailedCell)),
-        options.output,
-        [options.record],
-    )
+    _protect([options.record], options.output)
+    _put(exports.FORMATS[options.format](runs.read(options.record, DetailedCell)), options.output)
     return 0
 
 
@@ -90,14 +87,19 @@ def _compare(options: argparse.Namespace) -> int:
 
 
 def _merge(options: argparse.Namespace) -> int:
-    _put(merging.merge(options.shards), options.output, options.shards)
+    _protect(options.shards, options.output, files.RECORD_SIGN)
+    _put(merging.merge(options.shards), options.output)
     return 0
 
 
-def _put(text: str, output: Path | None, inputs: list[Path]) -> None:
+def _protect(records: list[Path], output: Path | None, sign: bytes | None = None) -> None:
+    if output:
+        inputs = [files.Use("a record to read", path) for path in records]
+        files.protect(inputs, [files.Use("the file of --output", output, sign)])
+
+
+def _put(text: str, output: Path | None) -> None:
     if output is None:
         sys.stdout.buffer.write(text.encode())
-    elif output.exists() and any(map(output.samefile, inputs)):
-        raise InputError(f"{output} is also an input, and would be lost; choose another --output")
     else:
         print(f"wrote {files.write(output, text)}")

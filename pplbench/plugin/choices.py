@@ -72,6 +72,7 @@ class RunChoices:
     @classmethod
     def _read(cls, config: pytest.Config, catalogue: Catalogue) -> RunChoices:
         option, here = config.option, config.invocation_params.dir
+        options.refuse_repeats(config)
         _require_timings(config)
         kinds: tuple[type[Limits], ...] = (Thresholds, Tolerances)
         algorithms = _names("algorithm", option.ppl_algorithm, catalogue.algorithms)

@@ -97,6 +97,17 @@ def add(parser: pytest.Parser) -> None:
     parser.addini("ppl_tolerances", "how far metrics may move: one NAME=VALUE a line", type="linelist")
 
 
+def refuse_repeats(config: pytest.Config) -> None:
+    """The command line may override `addopts`, so each is read alone. PYTEST_ADDOPTS is often added to."""
+    from pplbench.core.repeats import StrictParser
+
+    for arguments in (config.getini("addopts"), config.invocation_params.args):
+        parser = StrictParser(add_help=False, allow_abbrev=False, fromfile_prefix_chars="@")
+        for flag, details in (OTHERS | OF_PROGRAMS | OF_DATA | COMPARING).items():
+            parser.add_argument(flag, **details)
+        parser.parse_known_args(list(map(str, arguments)))
+
+
 def split(entries: Iterable[str] | None) -> list[str]:
     """The items of comma lists. One that holds a comma goes in double quotes."""
     rows = csv.reader((entry.replace("\n", " ") for entry in entries or ()), skipinitialspace=True)

@@ -80,8 +80,6 @@ def _own_programs(catalogue: Catalogue, option: Namespace, here: Path, algorithm
         label, _, place = (part.strip() for part in entry.partition("="))
         if not place:
             raise InputError(f"--ppl-program takes PPL=FILE, such as stan=model.stan, not {entry!r}")
-        if label in places:
-            raise InputError(f"--ppl-program names {label} twice; call the second one {label}.other")
         places[label] = place
     data, test = (path and here / Path(path).expanduser() for path in (option.ppl_data, option.ppl_test_data))
     name = _name(next(iter(places.values())), data, catalogue)

@@ -53,7 +53,7 @@ def test_a_disk_that_fills_during_the_run_loses_no_cell(project, small_disk):
             os.system("cat /dev/zero > disk/ballast")
     """
     project.write("conftest.py", filling)
-    outputs = ["--benchmark-json=disk/record.json", "--ppl-report=disk", "--ppl-save-draws=disk/draws"]
+    outputs = ["--benchmark-json=disk/result.json", "--ppl-report=disk", "--ppl-save-draws=disk/draws"]
     full = project.run(*NUTS, *outputs, within=small_disk("30m"))
     assert (full.code, full.case("healthy")[0]) == (1, "passed")
     for what in ("the record", "the report", "draws"):

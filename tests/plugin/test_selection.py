@@ -62,7 +62,7 @@ def test_a_further_instance_has_its_own_name_and_table(project):
         ("--ppl-python=pyro=./nowhere", "./nowhere is not a program"),
         ("--ppl-threshold=rhat_max=high", "NAME=NUMBER or NAME=off"),
         ("--ppl-threshold=rhat_max=nan", "rhat_max must be a finite number"),
-        ("--ppl-save-draws=pytest.ini/draws", "cannot write in the folder"),
+        ("--ppl-save-draws=conftest.py/draws", "cannot write in the folder"),
     ],
 )
 def test_a_bad_option_is_refused_at_the_start(project, option, message):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import shutil
 import sys
 from collections import Counter
@@ -16,7 +17,7 @@ from pplbench.record.cells import DetailedCell
 from pplbench.report import images
 from pplbench.report.html.one_run import Report
 from pplbench.workflow.configs.reading import Config
-from pplbench.workflow.reports import RECORD
+from pplbench.workflow.reports import RECORD, outputs_of_record
 
 TEST_FILE = "test_config.py"
 TEST = '''\
@@ -67,9 +68,27 @@ def _cells(config: Config) -> Iterator[str]:
         yield f"    pytest.param({entry.ppl!r}, {entry.algorithm!r}, {entry.settings!r}, id={name!r}{marks}),"
 
 
+def _given_in(more: Sequence[str]) -> dict[str, str]:
+    """By flag, those of the user's options for pytest that concern the config."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, fromfile_prefix_chars="@")
+    for flag in ("--ppl-tier", "--ppl-report", "--ppl-save-draws", "--benchmark-json"):
+        parser.add_argument(flag, dest=flag, nargs="?", default=argparse.SUPPRESS, const="")
+    return vars(parser.parse_known_args(more)[0])
+
+
+def protect_config(source: Path, more: Sequence[str]) -> None:
+    """pytest checks its outputs too, but does not know that the config is an input."""
+    given, outputs = _given_in(more), []
+    if record := given.get("--benchmark-json"):
+        outputs.append(files.Use("the record of --benchmark-json", Path(record), files.RECORD_SIGN))
+    if report := given.get("--ppl-report"):
+        outputs += outputs_of_record(Path(report).expanduser())
+    files.protect([files.Use("the config", source)], outputs)
+
+
 def command(config: Config, folder: Path, more: Sequence[str]) -> list[str]:
-    """A path is joined to its option, or pytest would take it for a test."""
-    folder = folder.absolute()
+    """A path is joined to its option, or pytest would take it for a test. `more` overrides the config."""
+    folder, given = folder.absolute(), _given_in(more)
     options = [
         f"--rootdir={folder}",
         f"--config-file={folder / 'pytest.ini'}",
@@ -79,7 +98,8 @@ def command(config: Config, folder: Path, more: Sequence[str]) -> list[str]:
         *([f"--ppl-save-draws={folder / 'draws'}"] if config.save_draws else []),
         *config.verbosity,
     ]
-    return [sys.executable, "-m", "pytest", str(folder / TEST_FILE), *options, *more]
+    kept = [option for option in options if option.partition("=")[0] not in given]
+    return [sys.executable, "-m", "pytest", str(folder / TEST_FILE), *kept, *more]
 
 
 def save_figures(config: Config, folder: Path) -> Iterator[Path]:
