@@ -63,7 +63,7 @@ def problem(
     if not isinstance(programs, Mapping):
         raise InputError(f"programs is a dict, such as {{'stan': 'model.stan'}}, not {programs!r}")
     checked = [own_programs.program(registered(), name, *each, Path.cwd()) for each in programs.items()]
-    return own_programs.problem_of(name, checked, own_programs.Inputs(data, test_data, one_based, shared))
+    return own_programs.problem_of(name, checked, data, test_data, one_based, shared)
 
 
 def run(

@@ -87,9 +87,14 @@ def _compare(options: argparse.Namespace) -> int:
 
 
 def _merge(options: argparse.Namespace) -> int:
+    from pplbench.workflow import agreement
+
     _protect(options.shards, options.output, files.RECORD_SIGN)
-    _put(merging.merge(options.shards), options.output)
-    return 0
+    text, failures = merging.merge(options.shards, agreement.disagreements)
+    _put(text, options.output)
+    for message in dict.fromkeys(each.message for each in failures):
+        print(f"FAILED: {message}", file=sys.stderr)
+    return int(bool(failures))
 
 
 def _protect(records: list[Path], output: Path | None, sign: bytes | None = None) -> None:

@@ -8,8 +8,11 @@ from dataclasses import dataclass
 
 from pplbench.core.errors import InputError, require_known
 
+GRADIENT = "gradient"
+# Two of a user's own programs differ in their densities, or two cells in their draws.
+DISAGREEMENTS = SAME_DENSITY, SAME_POSTERIOR = "same_density", "same_posterior"
 # The draws are broken. Nothing excuses that, and such a cell is not compared with a baseline.
-INTEGRITY = ("non_finite_draws", "constant_chains", "duplicate_chains", "seeds")
+INTEGRITY = ("non_finite_draws", "constant_chains", "duplicate_chains", "seeds", GRADIENT, *DISAGREEMENTS)
 # The posterior is poor. The last is the check of a user's hook.
 QUALITY = (
     "rhat_max",

@@ -13,6 +13,11 @@ Array = NDArray[Any]
 Arrays = Mapping[str, Array]
 
 
+def is_numeric(value: object) -> bool:
+    """Whether it is an array of numbers. A user's own data may also hold text, None and the like."""
+    return isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+
+
 @dataclass(frozen=True, eq=False)
 class Split:
     """A model's training and test data. It knows no PPL."""
@@ -40,5 +45,8 @@ class Split:
         for part in (self.train, self.test or {}):
             for name, values in sorted(part.items()):
                 digest.update(f"{name}{values.shape}".encode())
-                digest.update(np.asarray(values, "<f8").tobytes())
+                if values.dtype.kind in "UO":
+                    digest.update(json.dumps(values.tolist()).encode())
+                else:
+                    digest.update(np.asarray(values, "<f8").tobytes())
         return digest.hexdigest()[:16]

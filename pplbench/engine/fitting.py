@@ -27,18 +27,16 @@ def checked_fit(trial: Trial, execution: Execution, launch: int = 0) -> Fit:
     """`launch` counts the fits of this trial so far, since each needs new seeds."""
     check = equivalence_check(trial.problem, trial.task)
     [fit] = launches.fit(trial.task, [execution], trial.seeds(launch), check)
-    return with_checked_draws(trial, fit, launch)
+    return with_checked_draws(trial, fit)
 
 
-def with_checked_draws(trial: Trial, fit: Fit, launch: int = 0) -> Fit:
+def with_checked_draws(trial: Trial, fit: Fit) -> Fit:
     problem = trial.problem
     if not trial.cell.has_draws:
         return fit
     for name, parameter in problem.parameters.items():
         if stray := parameter.stray(fit.draws[name]):
             raise CellError(f"{name} is {parameter.support}, but has {stray}; return constrained values")
-    if launch == 0:
-        problem.confirm(fit.draws)
     return as_scored(problem, fit)
 
 
@@ -55,7 +53,7 @@ def require_equivalence(problem: Problem, session: Session) -> None:
 
 def equivalence_check(problem: Problem, task: Task) -> Callable[[Session], None]:
     """Checks a session's program against the problem's density, if it has one. That is evaluated now."""
-    if (log_density := problem.log_density) is None:
+    if (log_density := problem.program_density) is None:
         return lambda _session: None
     coordinates, rng = task.coordinates, Random(0)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 from threadpoolctl import ThreadpoolController
 
-from pplbench.core.errors import CellError
+from pplbench.core.errors import CellError, InputError
 from pplbench.core.files import digest
 from pplbench.core.fit import Fit
 from pplbench.core.outcome import Measured, NotMeasured, Outcome
@@ -44,11 +44,13 @@ class Engine:
         run_folder: Path,
         worker: int = 0,
         checkpoints: Checkpoints | None = None,
+        surveys: dict[str, Survey] | None = None,
     ) -> None:
+        """`surveys` keeps what the user's own programs have said, and may be shared with another engine."""
         self.installations, self._options = installations, options
         self._run_folder, self._worker, self._checkpoints = run_folder, worker, checkpoints
         self._references = References(options.references, installations)
-        self._surveys: dict[str, Survey] = {}
+        self._surveys = {} if surveys is None else surveys
         self._threads = ThreadpoolController()
 
     def measure(
@@ -88,17 +90,28 @@ class Engine:
         with self._posed(trial.problem, trial.cell.label, progress) as problem:
             yield trial.with_problem(problem) if problem.own else trial
 
+    def describe_data(self, problem: Problem) -> list[str]:
+        """What a user's own programs get of their data, or why they get none."""
+        try:
+            with self._surveyed(problem, silent) as survey:
+                return list(survey.binding(survey.first).summary())
+        except (CellError, InputError) as error:
+            return ["the data could not be read:", *(f"  {line}" for line in str(error).splitlines())]
+
     @contextmanager
     def _posed(self, problem: Problem, label: str | None, progress: Progress) -> Iterator[Problem]:
         with _explaining_a_full_disk():
             if not problem.own:
                 yield problem
                 return
-            if (key := _key(problem)) not in self._surveys:
-                self._surveys[key] = Survey(problem, self.installations.find, self._options.required_ppls)
-            self._run_folder.mkdir(exist_ok=True)
-            with self._surveys[key].consulting(partial(self.execution, progress=progress)) as survey:
+            with self._surveyed(problem, progress) as survey:
                 yield survey.posed(label or survey.first)
+
+    def _surveyed(self, problem: Problem, progress: Progress) -> AbstractContextManager[Survey]:
+        if (key := _key(problem)) not in self._surveys:
+            self._surveys[key] = Survey(problem, self.installations, self._options.required_ppls)
+        self._run_folder.mkdir(exist_ok=True)
+        return self._surveys[key].consulting(partial(self.execution, progress=progress))
 
     def _long_run(self, trial: Trial, progress: Progress) -> Fit:
         interpreter = self.installations.find(trial.cell.ppl)
@@ -155,6 +168,8 @@ class Engine:
         with _ticking(execution.progress, "scoring"):
             result = scoring.result_of(trial, self._options.tier, fit, reference)
         failures = quality.judge(result, trial.thresholds)
+        if fit.draws and not (failures or trial.settings.kind.is_approximation):
+            failures += trial.problem.confirm(fit.draws)
         if self._options.conformance:
             failures += conformance.check_seeds(trial, execution, fit)
         return Measured(result, tuple(failures), trial.thresholds, trial.expected_failure, checkpoint.resumed)
@@ -168,10 +183,11 @@ class Engine:
 
 def _key(problem: Problem) -> str:
     """Names a problem of own programs, before they have been asked anything."""
+    assert problem.own
     programs = [
         (label, sources.hash_of(each.file, each.function)) for label, each in problem.programs.items()
     ]
-    return digest(problem.split.data_hash, programs)
+    return digest(problem.split.model, problem.own.data.digest, problem.own.shared, programs)
 
 
 @contextmanager

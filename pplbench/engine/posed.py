@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pplbench.core.draws import pool, stack, unstack
+from pplbench.core.draws import stack, unstack
+from pplbench.core.errors import CellError
+from pplbench.core.failure import GRADIENT, SAME_DENSITY, Failure
 from pplbench.core.files import digest
+from pplbench.core.parameter import Random
 from pplbench.core.reference import Signature
 from pplbench.core.split import Array, Arrays
 from pplbench.engine import proofs
+from pplbench.engine.gradient_check import wrong_gradient
 from pplbench.engine.witnesses import Witness
 from pplbench.ppls import sources
 from pplbench.problems.problem import Problem, finite_or_none
@@ -26,24 +30,38 @@ class PosedProblem(Problem):
     """The completed problem, as one of its programs meets it."""
 
     lead: Witness  # the one that gives the starts and the density, and derives what is scored
-    pair: tuple[Witness, Witness] | None  # that program and one that it was proven against
+    sampled: Witness  # the cell's own
+    partners: Sequence[Witness]  # those that it was proven against
     scored_names: Sequence[str]
+    sampled_density: Callable[[Arrays], float]
+    started: Callable[[Random, float], Arrays]
+
+    def start(self, rng: Random, radius: float) -> Arrays:
+        return self.started(rng, radius)
+
+    @property
+    def program_density(self) -> Callable[[Arrays], float]:
+        """Its own. The lead's may differ from it far from the posterior, where one of them overflows."""
+        return self.sampled_density
 
     def scored(self, chain: Arrays) -> Arrays:
         if derived := [name for name in self.scored_names if name not in chain]:
             chain = {**chain, **stack(self.lead.view.derived(unstack(chain), derived))}
         return {name: chain[name] for name in self.scored_names}
 
-    def confirm(self, draws: Arrays) -> None:
-        """Far from the posterior, a huge likelihood can hide a different prior in its rounding."""
-        every = pool(draws)
-        count = len(next(iter(every.values())))
-        points = unstack({name: values[[0, count // 2, -1]] for name, values in every.items()})
-        values = np.concatenate([np.ravel(value) for point in points for value in point.values()])
-        # A rounded simplex does not sum to 1, and each PPL would mend that in its own way.
-        is_exact = (_rounded(values) != values).any() and (values.astype(np.float32) != values).any()
-        if self.pair and is_exact and np.isfinite(values).all():
-            proofs.prove_at(points, *self.pair)
+    def confirm(self, draws: Arrays) -> list[Failure]:
+        """The pilot chain may have missed a part of the posterior."""
+        if not self.sampled.shapes.keys() <= draws.keys():  # only the shared quantities were kept
+            return []
+        points = self.sampled.among(draws)
+        if fault := wrong_gradient(self.sampled.view, points):
+            return [Failure(GRADIENT, fault)]
+        try:
+            for partner in self.partners:
+                proofs.prove_at(points, self.sampled, partner)
+        except CellError as error:
+            return [Failure(SAME_DENSITY, str(error))]
+        return []
 
     @cached_property
     def signature(self) -> Signature:

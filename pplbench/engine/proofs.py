@@ -3,61 +3,82 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-
-import numpy as np
+from statistics import median
 
 from pplbench.core.errors import CellError
-from pplbench.core.split import Array, Arrays
-from pplbench.engine.fitting import PROBE_POINTS
+from pplbench.core.split import Arrays
 from pplbench.engine.witnesses import Witness
 from pplbench.gates import equivalence
+from pplbench.gates.equivalence import Mismatch, Probe
 from pplbench.runner.consultants import View
 
+DENSITY_POINTS = 10
+STUCK_NATS = 50  # beyond one for each scalar; chains that have converged lie much closer than this
+OVERFLOWING = 1e100  # a log density this large may be infinite in another PPL
 
-def prove(one: Witness, other: Witness) -> None:
-    """They need the same parameters, the same constraints, and log densities that differ by a constant."""
+
+def prove(one: Witness, other: Witness, posterior: Callable[[str], Sequence[Arrays]]) -> None:
+    """They need the same parameters, the same constraints, and log densities that differ by a constant.
+
+    `posterior` gives, by label, points where that program's posterior lies.
+    """
     _require_same_parameters(one, other)
-    near = [*(one.draw_for(other) if other.rounds_probabilities else one.near), *other.near]
-    densities = zip(one.view.log_densities(near), other.view.log_densities(near), strict=True)
-    common = [point for point, pair in zip(near, densities, strict=True) if all(map(math.isfinite, pair))]
     for wider, narrower in ((one, other), (other, one)):
-        base = common[0] if common else narrower.near[0]
-        if names := _ruled_out(wider, narrower, base):
-            raise CellError(
-                f"{_verdict(one, other)}: they disagree on {', '.join(names)} ({wider.label} allows values"
-                f" that {narrower.label} rules out)"
-            )
-    if not common:
-        raise CellError(f"{_verdict(one, other)}: neither has a finite density at the other's random points")
-    prove_at([*common[:1], *(point for point in near if point is not common[0])][:PROBE_POINTS], one, other)
+        _require_allowed([*wider.near, *wider.far], wider, narrower)
+    for sampled, partner in ((one, other), (other, one)):
+        try:
+            prove_at(posterior(sampled.label), sampled, partner)
+        except CellError:
+            if not _is_stuck(sampled, posterior(sampled.label), posterior(partner.label)):
+                raise
 
 
-def prove_at(points: Sequence[Arrays], one: Witness, other: Witness) -> None:
-    """Compare their log densities at these points, and between them."""
-    if (mismatch := _mismatch(points, one.view, other.view)) is None:
+def _is_stuck(witness: Witness, own: Sequence[Arrays], others: Sequence[Arrays]) -> bool:
+    """Whether its own points lie far from its posterior, where an overflow is no disagreement."""
+    here, there = (median(witness.view.log_densities(_few(each))) for each in (own, others))
+    return there - here > STUCK_NATS + sum(map(math.prod, witness.shapes.values()))
+
+
+def prove_at(points: Sequence[Arrays], sampled: Witness, partner: Witness) -> None:
+    """Compare them at points of the first one's posterior."""
+    _require_allowed(points, sampled, partner)
+    points = _few(points)
+    for witness in (sampled, partner) if partner.rounds_probabilities else (sampled,):
+        pairs = zip(points, witness.view.log_densities(points), strict=True)
+        points = [point for point, density in pairs if math.isfinite(density)]
+    whole = [Probe(None, point) for point in points]
+    if (mismatch := _mismatch(whole, sampled.view, partner.view)) is None:
         return
 
     def agrees(fixed: View, guessed: View) -> bool:
-        return _mismatch(points, fixed, guessed) is None
+        return _mismatch(whole, fixed, guessed) is None
 
-    hint = other.index_hint(partial(agrees, one.view)) or one.index_hint(partial(agrees, other.view))
+    hint = partner.index_hint(partial(agrees, sampled.view)) or sampled.index_hint(
+        partial(agrees, partner.view)
+    )
     if hint is None and mismatch.is_slight:
         hint = (
             "So small a difference may come from a solver's tolerance or a rounded constant. To compare them"
-            f" all the same, marked as not proven, pass --ppl-shared {','.join(one.shapes)}"
+            f" all the same, marked as not proven, pass --ppl-shared {','.join(sampled.shapes)}"
         )
-    message = f"{_verdict(one, other)}: {mismatch.describe(one.label, other.label)}"
+    # Moving one parameter alone may lead far from the posterior, so that serves only to name it.
+    singly = equivalence.probes([points[0], mismatch.disagreements[0].probe.point])
+    named = _mismatch(singly, sampled.view, partner.view) or mismatch
+    message = f"{_verdict(sampled, partner)}: {named.describe(sampled.label, partner.label)}"
     raise CellError("\n".join(filter(None, [message, hint])))
 
 
+def _few(points: Sequence[Arrays]) -> Sequence[Arrays]:
+    return points[:: -(-len(points) // DENSITY_POINTS)]
+
+
 def _verdict(one: Witness, other: Witness) -> str:
-    return f"the {one.label} and {other.label} programs are not the same posterior"
+    return f"the {' and '.join(sorted([one.label, other.label]))} programs are not the same posterior"
 
 
-def _mismatch(points: Sequence[Arrays], one: View, other: View) -> equivalence.Mismatch | None:
-    probes = equivalence.probes(points)
+def _mismatch(probes: Sequence[Probe], one: View, other: View) -> Mismatch | None:
     ones, others = (view.log_densities([probe.point for probe in probes]) for view in (one, other))
     if equivalence.mismatch(probes, ones, others, "float64") is None:
         return None
@@ -87,30 +108,28 @@ def _require_same_parameters(one: Witness, other: Witness) -> None:
     )
 
 
-def _ruled_out(wider: Witness, narrower: Witness, base: Arrays) -> list[str]:
-    """The parameters in which `wider` has a density at values that `narrower` does not allow."""
-    # Far out, such a matrix is singular to within rounding, and each PPL may judge it differently.
-    matrices = {name: value for name, value in base.items() if _is_symmetric_or_triangular(value)}
-    donors = [*wider.near, *({**point, **matrices} for point in wider.far)]
+def _require_allowed(donors: Sequence[Arrays], wider: Witness, narrower: Witness) -> None:
+    """Wherever `wider` has a density at these points' values, `narrower` must allow them."""
+    base = narrower.near[0]
 
     def refused(points: Sequence[Arrays]) -> list[Arrays]:
         return [point for point, ok in zip(points, narrower.view.allows(points), strict=True) if not ok]
 
     def disputed(points: Sequence[Arrays]) -> list[Arrays]:
         pairs = zip(outside := refused(points), wider.view.log_densities(outside), strict=True)
-        return [point for point, density in pairs if math.isfinite(density)]
+        return [point for point, density in pairs if abs(density) < OVERFLOWING]
 
     def with_value(name: str, points: Sequence[Arrays]) -> list[Arrays]:
         return [{**base, name: point[name]} for point in points]
 
-    if names := [name for name in base if disputed(with_value(name, donors))]:
-        return names
+    if not (suspects := refused(donors)):
+        return
+    names = [name for name in base if disputed(with_value(name, suspects))]
     # Where a bound depends on a parameter, some of its values are possible only with the rest of their point.
-    whole = disputed(donors)
-    return [name for name in base if whole and refused(with_value(name, whole))]
-
-
-def _is_symmetric_or_triangular(value: Array) -> bool:
-    if value.ndim < 2 or value.shape[-1] != value.shape[-2]:
-        return False
-    return np.allclose(value, value.swapaxes(-1, -2)) or not np.triu(value, 1).any()
+    if not names and (whole := disputed(suspects)):
+        names = [name for name in base if refused(with_value(name, whole))] or ["several parameters together"]
+    if names:
+        raise CellError(
+            f"{_verdict(wider, narrower)}: they disagree on {', '.join(names)} ({wider.label} allows values"
+            f" that {narrower.label} rules out)"
+        )

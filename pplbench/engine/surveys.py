@@ -2,47 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import fields, replace
 from functools import cache
 from typing import Any, TypeVar
 
 from pplbench.core.draws import unstack
-from pplbench.core.errors import CellError
+from pplbench.core.errors import CellError, InputError
 from pplbench.core.parameter import Parameter, Random
 from pplbench.core.reference import LogLikelihood
 from pplbench.core.split import Arrays
-from pplbench.engine import proofs
+from pplbench.engine import pilots, proofs
+from pplbench.engine.gradient_check import wrong_gradient
+from pplbench.engine.installations import Installations
 from pplbench.engine.posed import PosedProblem
 from pplbench.engine.witnesses import Witness
+from pplbench.ppls.inspection import Inputs
+from pplbench.problems.binding import Binding
 from pplbench.problems.problem import Problem
 from pplbench.runner.consultants import Consultant, View
 from pplbench.runner.execution import Execution
 from pplbench.runner.interpreters import Interpreter
 
 T = TypeVar("T")
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Survey:
     """What a run has learnt about one such problem. Each answer is worked out once."""
 
-    def __init__(
-        self, problem: Problem, find: Callable[[str], Interpreter | None], chosen: Collection[str]
-    ) -> None:
-        """`find` gives a PPL's interpreter. `chosen` are the run's PPLs, if the user named any."""
+    def __init__(self, problem: Problem, installations: Installations, chosen: Collection[str]) -> None:
+        """`chosen` are the run's PPLs, if the user named any."""
         assert problem.own
         self._problem, self._terms, self._chosen = problem, problem.own, chosen
+        self._catalogue = installations.catalogue
         self._consultants = {
             label: Consultant(program, interpreter)
             for label, program in problem.programs.items()
-            if (interpreter := find(program.ppl))
+            if (interpreter := installations.find(program.ppl))
         }
         if not self._consultants:
             raise CellError(f"no PPL that {problem.name} has a program for is installed")
         self.first = next(iter(self._consultants))
-        self._witness = _once(lambda label: Witness(label, problem, self._consultants[label]))
-        self._prove = _once(lambda label: proofs.prove(self._witness(self.first), self._witness(label)))
+        self._inputs, self._bound, self._posterior = (
+            _once(self._ask_inputs),
+            _once(self._bind),
+            _once(self._pilot),
+        )
+        self._witness = _once(self._load)
+        self._prove: Callable[[str], None] = _once(
+            lambda label: proofs.prove(self._witness(self.first), self._witness(label), self._posterior)
+        )
         self.posed = _once(self._pose)
 
     @contextmanager
@@ -52,6 +63,34 @@ class Survey:
             for consultant in self._consultants.values():
                 stack.enter_context(consultant.available(execute(consultant.interpreter)))
             yield self
+
+    def binding(self, label: str) -> Binding:
+        """Every program has a say in which rows are dropped, so that all cells have the same data."""
+        self._inputs(label)  # the others may fail, and their own cells then say why
+        return self._bound((label,) if self._terms.first_is_right else tuple(self._consultants))
+
+    def _bind(self, labels: tuple[str, ...]) -> Binding:
+        inputs = {}
+        for label in labels:
+            with suppress(CellError):
+                inputs[label] = self._inputs(label)
+        return Binding(self._terms.data, self._problem.programs, inputs)
+
+    def _ask_inputs(self, label: str) -> Inputs:
+        """A program that takes a whole table is run without it, to learn which names it needs."""
+        consultant, given = self._consultants[label], self._terms.data
+        inputs = consultant.inputs()
+        while inputs.takes_all and given.has_table:
+            only_named = {label: replace(inputs, takes_all=False)}
+            data = Binding(given, self._problem.programs, only_named).data_for(label) if inputs.names else {}
+            name = consultant.lacking(data)
+            if name is None or name in inputs.required:
+                break
+            inputs = replace(inputs, required=[*inputs.required, name])
+        return inputs
+
+    def _load(self, label: str) -> Witness:
+        return Witness(label, self.binding(label), self._consultants[label])
 
     def _consulted(self, label: str) -> list[str]:
         """The programs that must load and agree before this one is timed. The first is always among them."""
@@ -68,33 +107,72 @@ class Survey:
         ]
 
     def _pose(self, label: str) -> PosedProblem:
+        split = self.binding(label).checked(self._problem.split)
         witnesses = {each: self._witness(each) for each in self._consulted(label)}
-        first, *others = witnesses.values()
+        (first, *others), own = witnesses.values(), witnesses[label]
         if self._terms.shared:
-            lead, scored = witnesses[label], _shared(self._terms.shared, list(witnesses.values()))
+            lead, scored = own, _shared(self._terms.shared, list(witnesses.values()))
         else:
             for other in others:
                 self._prove(other.label)
             lead, scored = first, self._with_those_of_the_reference(first)
+        partners = [] if self._terms.shared else [each for each in witnesses.values() if each is not own]
+        # A pilot chain costs time, so a lone program has one only if its gradient looks wrong without.
+        is_due = partners or wrong_gradient(own.view, own.near)
+        if is_due and (fault := wrong_gradient(own.view, self._posterior(label))):
+            raise CellError(fault)
         scorer = self._scorer(list(witnesses.values()), scored)
-        partners = [] if self._terms.shared else [each for each in witnesses if each != label]
         origin = {
-            **self._problem.split.origin,
+            **split.origin,
             "program": self._problem.programs[label].file.name,
-            "proven_against": partners,
+            "proven_against": [each.label for each in partners],
             "pll_from": scorer and scorer.label,
         }
+        return replace(
+            self._alone(own, lead),
+            split=replace(split, origin=origin),
+            test_likelihood=_likelihood_of(scorer.on_test_data(), list(scorer.shapes)) if scorer else None,
+            partners=partners,
+            scored_names=scored,
+        )
+
+    def _alone(self, own: Witness, lead: Witness) -> PosedProblem:
+        """Enough for a chain to run."""
+        drawn = cache(lambda seed, radius: lead.draw_for(own, [seed], radius)[0])
+
+        @cache
+        def started(seed: int, radius: float) -> Arrays:
+            point = lead.view.started(drawn(seed, radius), seed)
+            return point if own is lead else own.view.started(point, seed)
+
+        density = _density_of(lead.view)
         known: dict[str, Any] = {
             field.name: getattr(self._problem, field.name) for field in fields(Problem)
         } | {
-            "split": replace(self._problem.split, origin=origin),
+            "program_data": own.view.task.data,
             "parameters": {name: Parameter(shape) for name, shape in lead.shapes.items()},
-            "log_density": _density_of(lead.view),
-            "test_likelihood": scorer and _likelihood_of(scorer.on_test_data(), list(scorer.shapes)),
-            "own_probe": _probe_of(lead, witnesses[label]),
+            "log_density": density,
+            "own_probe": _seeded(drawn),
         }
-        pair = (first, witnesses[label] if label != first.label else others[0]) if partners else None
-        return PosedProblem(**known, lead=lead, pair=pair, scored_names=scored)
+        return PosedProblem(
+            **known,
+            lead=lead,
+            sampled=own,
+            partners=(),
+            scored_names=list(lead.shapes),
+            sampled_density=density if own is lead else _density_of(own.view),
+            started=_seeded(started),
+        )
+
+    def _pilot(self, label: str) -> list[Arrays]:
+        """Points where the program's posterior lies or, if those cannot be found, random ones."""
+        witness, known = self._witness(label), self._problem.reference_draws or {}
+        if witness.shapes.keys() <= known.keys():
+            self._with_those_of_the_reference(witness)
+            return witness.among(known)
+        execution = self._consultants[label].execution
+        draws = pilots.draws(self._catalogue, self._alone(witness, witness), label, execution)
+        return witness.among(draws, are_exact=True) if draws else witness.near
 
     def _with_those_of_the_reference(self, lead: Witness) -> list[str]:
         draws = self._problem.reference_draws or {}
@@ -119,18 +197,20 @@ class Survey:
         )
 
 
-def _once(function: Callable[[str], T]) -> Callable[[str], T]:
-    """Like `cache`, but a CellError is kept too."""
+def _once(function: Callable[[Key], T]) -> Callable[[Key], T]:
+    """Like `cache`, but an error is kept too. A fault in the data is the error of each cell that meets it."""
 
     @cache
-    def attempt(label: str) -> T | CellError:
+    def attempt(key: Key) -> T | CellError:
         try:
-            return function(label)
+            return function(key)
         except CellError as error:
             return error
+        except InputError as error:
+            return CellError(str(error))
 
-    def answer(label: str) -> T:
-        if isinstance(result := attempt(label), CellError):
+    def answer(key: Key) -> T:
+        if isinstance(result := attempt(key), CellError):
             raise result
         return result
 
@@ -150,13 +230,12 @@ def _shared(names: Sequence[str], witnesses: Sequence[Witness]) -> list[str]:
     return list(names)
 
 
-# These two keep their answers, so that a later cell need not start the program's child again.
-def _probe_of(lead: Witness, sampled: Witness) -> Callable[[Random, float], Arrays]:
-    drawn = cache(lambda seed, radius: lead.draw_for(sampled, [seed], radius)[0])
-    return lambda rng, radius: drawn(int(rng.randint(2**30)), radius)
+def _seeded(draw: Callable[[int, float], Arrays]) -> Callable[[Random, float], Arrays]:
+    return lambda rng, radius: draw(int(rng.randint(2**30)), radius)
 
 
 def _density_of(view: View) -> Callable[[Arrays], float]:
+    """It keeps its answers, so that no child need work while a cell is timed."""
     known: dict[tuple[bytes, ...], float] = {}
 
     def density(point: Arrays) -> float:

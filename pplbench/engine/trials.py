@@ -90,7 +90,7 @@ class Trial:
         added, workload = self.ppl.added(self.cell.algorithm), self.cell.workload
         return Task(
             program.file,
-            problem.data_for(self.cell.label),
+            problem.program_data,
             start,
             self.settings,
             sampler=added.file if added else None,

@@ -7,19 +7,23 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import combinations, islice
+from itertools import combinations, cycle, islice
 
 import numpy as np
 
+from pplbench.core.draws import pool, stack, unstack
 from pplbench.core.errors import CellError, ProgramError
-from pplbench.core.split import Arrays
+from pplbench.core.split import Array, Arrays
 from pplbench.gates import equivalence
 from pplbench.ppls import jags, sources
-from pplbench.problems.problem import Problem
+from pplbench.problems.binding import Binding
 from pplbench.runner.consultants import Consultant, View
+from pplbench.tables.base import listed, plain
 
 NEAR_SEEDS, NEAR_RADIUS = (1000, 2000, 3000), 1.0
 FAR_RADII, FAR_POINTS = (2.0, 5.0, 10.0, 10.0), 8  # the points at each radius
+FAR_FACTORS = (1e-6, 1e3, -1e3, 1e6, -1e6, 1e9, -1e9)
+POSTERIOR_POINTS, HAIR = 40, 1e-9
 SHARES_OF_THE_RADIUS = (1, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001)
 MOST_GUESSES = 15  # at which arrays count from 1
 
@@ -27,17 +31,16 @@ MOST_GUESSES = 15  # at which arrays count from 1
 class Witness:
     """Making one raises CellError if the program cannot be run on the problem's data."""
 
-    def __init__(self, label: str, problem: Problem, consultant: Consultant) -> None:
-        assert problem.own
-        self.label, self._problem, self._terms, self._consultant = label, problem, problem.own, consultant
-        self.view = consultant.on(problem.data_for(label))
+    def __init__(self, label: str, binding: Binding, consultant: Consultant) -> None:
+        self.label, self._binding, self._consultant = label, binding, consultant
+        self.view = consultant.on(binding.data_for(label))
         try:
             self.near = self.draw_for(self)
             self._require_its_data()
         except ProgramError as error:
             about_an_index = re.search("IndexError|out of (bounds|range)", str(error))
             hint = self.index_hint(_can_draw) if about_an_index else None
-            raise CellError("\n".join(filter(None, [str(error), hint, *self._left_out()]))) from None
+            raise CellError("\n".join(filter(None, [str(error), hint, *self._about_the_data()]))) from None
         self._require_indices_within_bounds()
 
     def draw_for(
@@ -68,11 +71,46 @@ class Witness:
 
     @cached_property
     def far(self) -> list[Arrays]:
-        """Points near the edges of its constraints."""
-        return [
+        """Points near the edges of its constraints, and points at the scales where data may lie."""
+        edges = [
             point
             for number, radius in enumerate(FAR_RADII, 1)
             for point in self.view.roam(range(number * FAR_POINTS, (number + 1) * FAR_POINTS), radius)
+        ]
+        base = self.near[0]
+        # Far out, such a matrix is singular to within rounding, and each PPL may judge it differently.
+        matrices = {name: value for name, value in base.items() if _is_symmetric_or_triangular(value)}
+        scaled = [{name: np.asarray(each * base[name]) for name in self._untied} for each in FAR_FACTORS]
+        return [*({**point, **matrices} for point in edges), *({**base, **point} for point in scaled)]
+
+    @cached_property
+    def _untied(self) -> list[str]:
+        """The parameters whose elements obey no equation, unlike a simplex's or a correlation matrix's."""
+
+        def is_tied(values: Array) -> bool:
+            sums = ((values**power).sum(axis) for axis in range(1, values.ndim) for power in (1, 2))
+            return _is_symmetric_or_triangular(values[0]) or any(np.allclose(each, each[0]) for each in sums)
+
+        return [name for name, values in stack(self.near).items() if not is_tied(values)]
+
+    def among(self, draws: Arrays, are_exact: bool = False) -> list[Arrays]:
+        """Some of these draws, as points at which any PPL can be asked.
+
+        Rounding may have put a value on its bound, so each moves inwards by a hair. A rounded simplex does
+        not sum to 1, and each PPL would mend that in its own way. So it gets a random value instead.
+        """
+        every = pool({name: draws[name] for name in self.shapes})
+        count = len(next(iter(every.values())))
+        chosen = unstack({name: values[:: -(-count // POSTERIOR_POINTS)] for name, values in every.items()})
+        return [
+            {
+                **(point if are_exact else inner),
+                **{
+                    name: np.asarray(point[name] + HAIR * (inner[name] - point[name]))
+                    for name in self._untied
+                },
+            }
+            for point, inner in zip(chosen, cycle(self.near))
         ]
 
     @property
@@ -80,7 +118,7 @@ class Witness:
         return bool(self.view.log_likelihoods(self.near[:1]).size)
 
     def on_test_data(self) -> View:
-        view = self._consultant.on(self._problem.data_for(self.label, test=True))
+        view = self._consultant.on(self._binding.data_for(self.label, test=True))
         radius = NEAR_RADIUS * (SHARES_OF_THE_RADIUS[-1] if self.rounds_probabilities else 1)
         try:
             [point] = view.draw(NEAR_SEEDS[:1], radius)
@@ -98,7 +136,7 @@ class Witness:
         """Advice on --ppl-one-based, if another choice of it makes the program right."""
         for guess in self._guesses():
             with suppress(ProgramError):
-                if is_right(self._consultant.on(self._problem.data_for(self.label, one_based=guess))):
+                if is_right(self._consultant.on(self._binding.data_for(self.label, one_based=guess))):
                     option = (
                         f"pass --ppl-one-based {','.join(guess)}" if guess else "leave out --ppl-one-based"
                     )
@@ -112,7 +150,7 @@ class Witness:
         """Other choices of the arrays that count from 1, the nearest to the user's first."""
         if self.view.task.program.suffix != ".py":
             return
-        train = self._problem.split.train
+        train = self._binding.train.of(self.label)
         indices = [
             name
             for name, values in train.items()
@@ -120,22 +158,30 @@ class Witness:
         ]
         changes = (each for count in range(1, len(indices) + 1) for each in combinations(indices, count))
         for changed in dict.fromkeys([*islice(changes, MOST_GUESSES), tuple(indices)] if indices else []):
-            yield [name for name in indices if (name in changed) != (name in self._terms.one_based)]
+            yield [name for name in indices if (name in changed) != (name in self._binding.one_based)]
 
     def _require_its_data(self) -> None:
-        """An observation that defaults to None would quietly turn into a parameter."""
-        file = self.view.task.program
+        """An observation that the data lacks would quietly turn into a parameter."""
+        file, data, names = self.view.task.program, self.view.task.data, self._binding.names
         if not self.shapes:
             raise ProgramError(f"{file} has no parameters")
-        given = [name for name in self.shapes if name in self._problem.split.train]
-        if given and not self.has_likelihood:
-            raise ProgramError(f"{file} samples {given[0]}, which is in the data; take it as an argument")
-        for name in self.view.left_as_none():
-            is_observed = re.search(rf"\b(obs|observed)\s*=\s*{name}\b", self._text)
-            if name in self.shapes or (is_observed and not self.has_likelihood):
+        inputs = self._binding.inputs[self.label]
+        lacking = [name for name in (*inputs.observable, *data) if data.get(name) is None]
+        if file.suffix == jags.SPEC.programs.suffix:
+            if lacking == inputs.observable and self._binding.train.unread:
                 raise ProgramError(
-                    f"{file}: the data has no {name}, so the program would sample it instead of observing it;"
-                    f" the data has {', '.join(self._problem.split.train) or 'nothing'}"
+                    f"{file} observes nothing, so JAGS would sample all of {', '.join(lacking)}"
+                )
+            return
+        ignored = [name for name in self.shapes if name in names]
+        if ignored and file.suffix != ".stan" and not self.has_likelihood:
+            raise ProgramError(f"{file} samples {ignored[0]}, which is in the data; take it as an argument")
+        for name in lacking:
+            is_observed = re.search(rf"\b(obs|observed)\s*=\s*{name}\b", self._text)
+            is_misspelt = plain(name) in map(plain, names)
+            if name in self.shapes or (is_observed and (is_misspelt or not self.has_likelihood)):
+                raise ProgramError(
+                    f"{file}: the data has no {name}, so the program would sample it instead of observing it"
                 )
 
     def _require_indices_within_bounds(self) -> None:
@@ -150,13 +196,17 @@ class Witness:
     def _text(self) -> str:
         return "".join(map(sources.text_of, sources.files_of(self.view.task.program)))
 
-    def _left_out(self) -> list[str]:
-        """Why the data lacks variables that the program mentions."""
-        return [
-            f"{name} was left out of the data: {reason}"
-            for name, reason in self._terms.unreadable.items()
-            if re.search(rf"\b{re.escape(name)}\b", self._text)
-        ]
+    def _about_the_data(self) -> list[str]:
+        """What may explain an error."""
+        unread = [name for name in self._binding.names if name not in self.view.task.data]
+        unused = [f"The program does not read the data's {listed(unread)}"] if unread else []
+        return [*self._binding.train.gaps(self.label), *unused]
+
+
+def _is_symmetric_or_triangular(value: Array) -> bool:
+    if value.ndim < 2 or value.shape[-1] != value.shape[-2]:
+        return False
+    return np.allclose(value, value.swapaxes(-1, -2)) or not np.triu(value, 1).any()
 
 
 def _shapes(point: Arrays) -> dict[str, tuple[int, ...]]:

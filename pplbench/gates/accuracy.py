@@ -19,7 +19,7 @@ def moments(deviations: Sequence[Deviation], p_min: float | None) -> Iterator[Fa
     singles = sum(deviation.moment != "spread" for deviation in deviations)
     for moment in ("mean", "sd", "spread"):
         share = p_min / 2 / (1 if moment == "spread" else max(singles, 1))
-        judged = [(each, _limit(each, share)) for each in deviations if each.moment == moment]
+        judged = [(each, z_limit(each.ess, share)) for each in deviations if each.moment == moment]
         if strays := [(each, limit) for each, limit in judged if not abs(each.z) <= limit]:
             worst, limit = max(strays, key=lambda pair: abs(pair[0].z) / pair[1])
             others = f"; {len(strays) - 1} more stray too" if len(strays) > 1 else ""
@@ -30,5 +30,6 @@ def moments(deviations: Sequence[Deviation], p_min: float | None) -> Iterator[Fa
             yield Failure(f"{moment}_z", message, abs(worst.z), limit)
 
 
-def _limit(deviation: Deviation, share: float) -> float:
-    return -float(stdtrit(max(deviation.ess / DRAWS_A_DEGREE, 2), share / 2))
+def z_limit(ess: float, chance: float) -> float:
+    """In standard errors, the gap that a right estimate exceeds with this chance."""
+    return -float(stdtrit(max(ess / DRAWS_A_DEGREE, 2), chance / 2))

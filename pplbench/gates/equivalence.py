@@ -34,7 +34,7 @@ def probes(points: Sequence[Arrays]) -> list[Probe]:
 class Disagreement:
     """How far each of two log densities changes between the first probe and another."""
 
-    moved: str | None
+    probe: Probe
     expected: float
     found: float
 
@@ -48,12 +48,13 @@ class Mismatch:
         return all(math.isclose(each.expected, each.found, rel_tol=SLIGHT) for each in self.disagreements)
 
     def describe(self, expected_by: str, found_in: str) -> str:
-        single = [each for each in self.disagreements if each.moved]
-        names = ", ".join(dict.fromkeys(str(each.moved) for each in single)) or "several parameters together"
+        single = [each for each in self.disagreements if each.probe.moved]
+        names = ", ".join(dict.fromkeys(str(each.probe.moved) for each in single))
         example = (single or self.disagreements)[0]
         return (
-            f"they disagree on {names} (a move in {example.moved or 'all'} changes {expected_by}'s log"
-            f" density by {example.expected:.10g}, and {found_in}'s by {example.found:.10g})"
+            f"they disagree on {names or 'several parameters together'} (a move in"
+            f" {example.probe.moved or 'all'} changes {expected_by}'s log density by {example.expected:.10g},"
+            f" and {found_in}'s by {example.found:.10g})"
         )
 
 
@@ -84,5 +85,5 @@ def mismatch(
         allowed = tolerance * max(abs(wanted), 1) + rounding * max(abs(expected_value), abs(expected[0]))
         allowed += min(NOISE_MARGIN * (own_noise + noises[0]), MOST_NOISE * max(abs(wanted), 1))
         if not (math.isfinite(wanted) and abs(seen - wanted) <= allowed):
-            wrong.append(Disagreement(probe.moved, wanted, seen))
+            wrong.append(Disagreement(probe, wanted, seen))
     return Mismatch(wrong) if wrong else None

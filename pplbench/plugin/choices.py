@@ -49,7 +49,7 @@ class RunChoices:
     instances: tuple[str, ...]
     algorithms: tuple[str, ...]
     workloads: tuple[str, ...]
-    data: list[str]  # what was read of the user's files
+    source: problem_options.Source
     settings: Mapping[str, Mapping[str, float | str]]  # by algorithm
     seed: int
     save_draws: Path | None
@@ -95,7 +95,7 @@ class RunChoices:
             instances=source.instances,
             algorithms=algorithms,
             workloads=workloads,
-            data=source.summary,
+            source=source,
             settings=_settings(options.split(option.ppl_setting), catalogue),
             seed=checks.whole_number("--ppl-seed", option.ppl_seed or 0, minimum=0),
             save_draws=_path(here, option.ppl_save_draws),

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import tempfile
 import uuid
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -18,6 +20,7 @@ from pplbench.record.schema import Share
 if TYPE_CHECKING:
     from pplbench.engine.gate import Gate
     from pplbench.engine.measuring import Engine
+    from pplbench.engine.surveys import Survey
 
 
 class Context:
@@ -33,10 +36,23 @@ class Context:
         self.share: Share | None = None
         self.cells_in_other_shards = 0
         self._engine: Engine | None = None
+        self._surveys: dict[str, Survey] = {}
 
     @cached_property
     def machine(self) -> Machine:
         return Machine.of(bridge.machine_info(self.config))
+
+    @cached_property
+    def data(self) -> list[str]:
+        """What was read of the user's files."""
+        source = self.choices.source
+        if source.problem is None:
+            return source.summary
+        from pplbench.engine.measuring import Engine
+
+        with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
+            engine = Engine(self.installations, self.choices.engine, Path(folder), surveys=self._surveys)
+            return [*source.summary, *engine.describe_data(source.problem)]
 
     @property
     def missing(self) -> list[str]:
@@ -69,7 +85,8 @@ class Context:
         if not self._worker_input.get(marks.REMOTE):  # nothing would clean them up on a remote machine
             folder = endings.checkpoint_folder(self.config)
             checkpoints = Checkpoints(folder, self.places, self.machine.hardware, self.choices.resume)
-        return Engine(self.installations, self.choices.engine, run_folder, int(digits or 0), checkpoints)
+        worker = int(digits or 0)
+        return Engine(self.installations, self.choices.engine, run_folder, worker, checkpoints, self._surveys)
 
     def gate(self, engine: Engine) -> Gate:
         from pplbench.engine.gate import Gate

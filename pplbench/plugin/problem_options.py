@@ -7,13 +7,16 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pplbench.catalogue import OWN_ACTIVITIES, Catalogue, OwnProblem
 from pplbench.core import checks
 from pplbench.core.cell import model_of
 from pplbench.core.errors import InputError, require_known
 from pplbench.plugin import options
+
+if TYPE_CHECKING:
+    from pplbench.problems.problem import Problem
 
 NEED_A_MODEL = ("--ppl-response", "--ppl-predictors", "--ppl-train-fraction", "--ppl-standardize")
 
@@ -22,6 +25,7 @@ class Source(NamedTuple):
     instances: tuple[str, ...]  # empty for all of the suite's
     summary: list[str]  # what was read
     labels: tuple[str, ...] = ()  # of the programs that the user gave
+    problem: Problem | None = None  # theirs; only they can say what they read of its data
 
 
 def choose(catalogue: Catalogue, option: Namespace, here: Path, algorithms: Sequence[str]) -> Source:
@@ -83,7 +87,10 @@ def _own_programs(catalogue: Catalogue, option: Namespace, here: Path, algorithm
         places[label] = place
     data, test = (path and here / Path(path).expanduser() for path in (option.ppl_data, option.ppl_test_data))
     name = _name(next(iter(places.values())), data, catalogue)
-    inputs = own_programs.Inputs(
+    programs = [own_programs.program(catalogue, model_of(name), *each, here) for each in places.items()]
+    problem = own_programs.problem_of(
+        name,
+        programs,
         data,
         test,
         one_based=options.split(option.ppl_one_based),
@@ -91,10 +98,12 @@ def _own_programs(catalogue: Catalogue, option: Namespace, here: Path, algorithm
         constants=checks.assignments("--ppl-prior", options.split(option.ppl_prior)),
         layout=data_options.layout(option),
     )
-    programs = [own_programs.program(catalogue, model_of(name), *each, here) for each in places.items()]
-    problem = own_programs.problem_of(name, programs, inputs)
     catalogue.add_own(problem.as_entry(), _activities(catalogue, algorithms, OWN_ACTIVITIES))
-    return Source((name,), list(own_programs.summary(problem)), tuple(problem.programs))
+    runs = [
+        f"{each.label} runs {each.file.name}{f':{each.function}' if each.function else ''}"
+        for each in programs
+    ]
+    return Source((name,), runs, tuple(problem.programs), problem)
 
 
 def _name(first_program: str, data: Path | None, catalogue: Catalogue) -> str:

@@ -9,11 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pytest
 
 from pplbench.core.cell import Cell, told_apart
 from pplbench.core.comparison import StoredFigures
 from pplbench.core.errors import InputError
+from pplbench.core.failure import Failure
 from pplbench.plugin import bridge, endings, saved_runs
 from pplbench.plugin.context import Context
 from pplbench.plugin.news import News
@@ -21,6 +23,7 @@ from pplbench.record import cells, draws_file, entries, schema
 from pplbench.record.cells import DetailedCell
 from pplbench.record.schema import Json, Share, UntimedCell
 from pplbench.report import comparisons, terminal
+from pplbench.workflow import agreement
 
 ENDED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
 
@@ -62,7 +65,7 @@ class Recorder:
             bridge.save_even_without_timings(self._config)
         if self._config.getoption("benchmark_compare", None) and self._news:
             saved_runs.show(self._config, self._baselines())
-        self._problems = self._omissions()
+        self._problems = self._omissions() + _distinct(each.message for each in self._disagreements.values())
         self._unwritten += _distinct(news.leftovers.unwritten for news in self._news.values())
         self._name_draws()
         self._report()
@@ -79,13 +82,27 @@ class Recorder:
         """Each test's cell, told apart from the others. Like `_cells`, it is read after the last test."""
         return told_apart({test: news.cell for test, news in self._news.items() if news.cell})
 
+    def _decoded(self, test: str, failure: Failure | None = None) -> DetailedCell:
+        entry = self._news[test].entry
+        assert entry is not None
+        if failure:
+            entry = msgspec.json.encode(entries.with_failure(msgspec.json.decode(entry), failure))
+        cell = cells.decode(entry, DetailedCell)
+        cell.test, cell.name = test, self._keys[test].name
+        return cell
+
+    @cached_property
+    def _disagreements(self) -> dict[str, Failure]:
+        return agreement.disagreements(
+            [self._decoded(test) for test, news in self._news.items() if news.entry]
+        )
+
     @cached_property
     def _cells(self) -> list[DetailedCell | UntimedCell]:
         found: list[DetailedCell | UntimedCell] = []
         for test, news in self._news.items():
             if news.entry:
-                found.append(cell := cells.decode(news.entry, DetailedCell))
-                cell.test, cell.name = test, self._keys[test].name
+                found.append(self._decoded(test, self._disagreements.get(test)))
             elif news.status not in ("measured", "reference", "silent"):
                 found.append(UntimedCell(test, self._keys.get(test), news.status, news.reason, news.software))
         return found
@@ -172,7 +189,7 @@ class Recorder:
             section = schema.section(
                 self._choices.engine.tier, [self._command()], self._share, untimed, self._gone()
             )
-            entries.complete(output_json, section, self._keys)
+            entries.complete(output_json, section, self._keys, self._disagreements)
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

@@ -39,7 +39,7 @@ class Suite:
             )
             self._header = [
                 f"pplbench: {choices.engine.tier} tier, seed {choices.seed}{shard}{host}",
-                *(f"  {line}" for line in (*choices.data, *ppls, *lax, *endings.hint(self._config))),
+                *(f"  {line}" for line in (*context.data, *ppls, *lax, *endings.hint(self._config))),
             ]
         return self._header
 
@@ -117,7 +117,7 @@ class Suite:
 
     def pytest_report_collectionfinish(self) -> list[str]:
         if self._config.option.collectonly:
-            return self._choices.data
+            return self._context.data
         return self.header() if self._context.places else []
 
     def _builders_first(self, items: list[pytest.Item]) -> list[pytest.Item]:

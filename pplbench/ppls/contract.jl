@@ -11,7 +11,7 @@
 #
 # A file for users' own programs defines `inspect(job)`, and these functions of what that returns, as in
 # inspection.py: `draw(_, seed, radius)`, `allows(_, point)`, `density_at(_, point)`, `derived(_, point, names)`
-# and `log_likelihoods(_, point)`.
+# and `log_likelihoods(_, point)`. With `unconstrained(_, point)` and `gradient_at(_, position)`, its gradient is checked.
 #
 # `job`, its `data`, `example` and `settings`, and each point are named tuples. Arrays have NumPy's axes in
 # reverse, and indices in the data count from 0. If `job.own`, both are as the user wrote them.
@@ -68,20 +68,23 @@ struct ProgramError <: Exception
     message::String
 end
 
-listed(data) = isempty(data) ? "nothing" : join(keys(data), ", ")
 refuse_discrete(name) = throw(ProgramError("$name is a discrete parameter; sum it out, or supply it as data"))
 
 # Each is read once. Defining a method makes Mooncake drop its gradients, which a chain would then compile again.
 const PROGRAMS = Dict{String,Module}()
 
-"The program's model of the data. It is newer than the caller, so use it through `invokelatest`."
-function julia_model(job)
-    program = get!(PROGRAMS, job.program) do
+function program_of(job)
+    return get!(PROGRAMS, job.program) do
         fresh = Module(:Program)
         job.own && Core.eval(fresh, :(include(file) = Base.include($fresh, file)))
         Base.include(fresh, job.program)
         fresh
     end
+end
+
+"The program's model of the data. It is newer than the caller, so use it through `invokelatest`."
+function julia_model(job)
+    program = program_of(job)
     job.own && return invokelatest(own_model, program, job.program, job[:function], job.data)
     return invokelatest(() -> program.model(job.data))
 end
@@ -114,24 +117,30 @@ function required_keywords(method)
     return Symbol[each.args[2].value for each in code if Meta.isexpr(each, :call) && is_complaint(each.args[1])]
 end
 
-"Call the latest definition of `make` with the data, by name. A lone argument that names nothing gets all of it."
-function filled(@nospecialize(make), @nospecialize(data))
+"The latest definition of `make`, and the names of its arguments."
+function signature(@nospecialize(make))
     every = filter(!is_evaluator, collect(methods(make)))
     latest = argmax(method -> method.primary_world, every)
     # A definition has a method for each number of defaults that are left out.
     forms = sort(filter(method -> (method.file, method.line) == (latest.file, latest.line), every); by=m -> m.nargs)
     shortest, method = first(forms), last(forms)
-    positional, keywords = argument_names(method)[1:(end - method.isva)], Base.kwarg_decl(method)
+    positional, declared = argument_names(method)[1:(end - method.isva)], Base.kwarg_decl(method)
+    keywords = filter(name -> !endswith(string(name), "..."), declared)
     needed = [first(positional, shortest.nargs - 1); required_keywords(method)]
-    if length(needed) == 1 && (needed == [:data] || isdisjoint([positional; keywords], keys(data)))
-        data = NamedTuple{(only(needed),)}((data,))
+    return (; method, positional, keywords, needed, takes_all=keywords != declared)
+end
+
+"Call `make` with the data, by name. If the only argument that it needs is called `data`, that gets all of it."
+function filled(@nospecialize(make), @nospecialize(data))
+    (; method, positional, keywords, needed, takes_all) = signature(make)
+    if needed == [:data]
+        data = (; data..., data)
     end
     function refuse(absent)
         place = "$(method.file), line $(method.line): $(method.name)"
-        throw(ProgramError("$place needs $(join(absent, ", ")), but the data has only $(listed(data))"))
+        throw(ProgramError("$place needs $(join(absent, ", ")), which the data lacks"))
     end
     issubset(needed, keys(data)) || refuse(setdiff(needed, keys(data)))
-    takes_all = any(name -> endswith(string(name), "..."), keywords)
     passed = takes_all ? setdiff(keys(data), positional) : intersect(keywords, keys(data))
     options = Pair{Symbol,Any}[name => data[name] for name in passed]
     values = Any[]

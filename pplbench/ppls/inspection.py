@@ -1,6 +1,9 @@
 """What a PPL needs in order to run a user's own program: a file that runs in the child, and defines
 
     def inspect(job: Job) -> Inspector
+    def inputs(job: Job) -> Inputs         optional: what the program reads; it needs no build
+
+Without `inputs`, a Python program is asked for its signature, and any other gets all the data.
 
 Nothing here is timed, and all of it is in float64. `job.example` is empty, since the inspector is what
 tells the harness the parameters. A point is a value of each parameter, on its constrained scale.
@@ -11,6 +14,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
@@ -21,6 +25,23 @@ from pplbench.core.split import Array, Arrays
 from pplbench.ppls import python_programs
 
 ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a program reads of the data."""
+
+    required: Sequence[str] = ()
+    optional: Sequence[str] = ()  # it has a default for these, or samples them
+    single: Sequence[str] = ()  # those that are known to be one number, which a column cannot be
+    observable: Sequence[str] = ()  # those that it may sample if the data lacks them
+    takes_all: bool = False  # whether it also takes whatever else the data has
+    takes_missing: bool = False  # whether it reads NaN as a missing value
+    only_numbers: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.required, *self.optional]
 
 
 class Inspector(ABC):
@@ -49,6 +70,18 @@ class Inspector(ABC):
     def overruns(self, point: Arrays) -> bool:
         """Whether an index passes the end of its array, in a PPL that lets that go without an error."""
         return False
+
+    def started(self, point: Arrays, seed: int) -> Arrays:
+        """The point, with the starting values that the program itself gives."""
+        return point
+
+    def unconstrained(self, point: Arrays) -> Array:
+        """The point as a vector on the scale that the samplers move on. Empty if they take no gradients."""
+        return np.zeros(0)
+
+    def gradient(self, position: Array) -> tuple[float, Array]:
+        """At such a vector, the log density with its Jacobian, and the gradient that a sampler would get."""
+        raise NotImplementedError
 
 
 def came_back(point: Arrays, again: Arrays) -> bool:

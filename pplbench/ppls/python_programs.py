@@ -15,9 +15,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from pplbench.core.errors import ProgramError
+from pplbench.core.split import is_numeric
 from pplbench.ppls import sources
 
 USUAL_NAMES = ("model", "make_model")
+WHOLE_DATA = "data"  # the argument that gets all of it
 NOT_THE_USERS = (Path(__file__).parent.parent, Path(sysconfig.get_path("stdlib")))
 MESSAGE_LINES = 12
 FOOTERS = ("-----", "The error occurred while tracing", "Trace Shapes:", "Apply node that caused", "HINT: ")
@@ -47,9 +49,13 @@ def load(file: Path, name: str | None) -> Callable[..., Any]:
     raise ProgramError(f"{file} {lack}; {advice}")
 
 
-def _arguments(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    every = inspect.signature(function).parameters
-    return {name: each for name, each in every.items() if each.kind != each.VAR_POSITIONAL}
+def arguments_of(function: Callable[..., Any]) -> tuple[list[str], dict[str, Any], bool]:
+    """The names that it needs, the others with their defaults, and whether it takes any further ones."""
+    every = inspect.signature(function).parameters.values()
+    named = [each for each in every if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    defaults = {each.name: each.default for each in named if each.default is not each.empty}
+    needed = [each.name for each in named if each.name not in defaults]
+    return needed, defaults, any(each.kind == each.VAR_KEYWORD for each in every)
 
 
 def bound(
@@ -57,35 +63,23 @@ def bound(
 ) -> Callable[[], Any]:
     """The function, with each argument filled from the data by its name.
 
-    It gets all the data as one `Data` instead if it needs one argument only, which is called `data` or
-    matches no variable. So does a NumPy model's program (`own=False`), unless it needs several arguments.
+    It gets all the data as one `Data` instead if the only argument that it needs is called `data`.
+    So does a NumPy model's program (`own=False`), unless it needs several arguments.
     """
-    arguments = _arguments(function)
-
-    def converted(names: Any) -> dict[str, Any]:
-        return {name: data[name] if isinstance(data[name], int) else convert(data[name]) for name in names}
-
-    takes_all = any(each.kind == each.VAR_KEYWORD for each in arguments.values())
-    needed = [
-        name
-        for name, each in arguments.items()
-        if each.default is each.empty and each.kind != each.VAR_KEYWORD
-    ]
-    matches_no_variable = not arguments.keys() & data.keys()
-    asks_for_all = len(needed) == 1 and (needed == ["data"] or matches_no_variable)
-    if asks_for_all or (not own and len(needed) <= 1):
-        return partial(function, Data(**converted(data)))
+    needed, defaults, takes_more = arguments_of(function)
+    values = {
+        name: convert(value) if isinstance(value, float) or is_numeric(value) else value
+        for name, value in data.items()
+    }
+    if not own and len(needed) <= 1:
+        return partial(function, Data(**values))
+    if needed == [WHOLE_DATA]:
+        options = {name: values[name] for name in defaults if name in values}
+        return partial(function, Data(**values), **options)
     if missing := [name for name in needed if name not in data]:
-        raise ProgramError(
-            f"{_place(function)} needs {', '.join(missing)}, but the data has only"
-            f" {', '.join(data) or 'nothing'}"
-        )
-    return partial(function, **converted(name for name in data if takes_all or name in arguments))
-
-
-def left_as_none(function: Callable[..., Any], data: Mapping[str, Any]) -> list[str]:
-    """The arguments that default to None and that the data does not fill."""
-    return [name for name, each in _arguments(function).items() if each.default is None and name not in data]
+        raise ProgramError(f"{_place(function)} needs {', '.join(missing)}, which the data lacks")
+    passed = (name for name in values if takes_more or name in needed or name in defaults)
+    return partial(function, **{name: values[name] for name in passed})
 
 
 def _place(function: Callable[..., Any]) -> str:

@@ -16,7 +16,8 @@ from pplbench.catalogue import Catalogue
 from pplbench.core.errors import InputError
 from pplbench.core.split import Array, Split
 from pplbench.ppls.spec import Program
-from pplbench.problems.problem import OwnTerms, Problem, as_data
+from pplbench.problems.binding import GivenData
+from pplbench.problems.problem import OwnTerms, Problem
 from pplbench.tables import variables
 
 SOURCE = "posteriordb"
@@ -47,11 +48,11 @@ class Posterior:
         origin = {"source": SOURCE, "files": [self.data.name]}
         return Problem(
             name=self.name,
-            split=Split(self.name, {}, data.arrays, None, origin),
-            program_data=as_data(data.arrays),
+            split=Split(self.name, {}, {}, None, origin),
+            program_data={},
             parameters={},
             programs=self.programs,
-            own=OwnTerms(first_is_right=True, unreadable=data.unreadable),
+            own=OwnTerms(GivenData(data), first_is_right=True),
             reference_draws=_draws(self.reference) if self.reference and self.has_reference else None,
         )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,12 +12,14 @@ import numpy as np
 
 from pplbench.catalogue import OwnProblem
 from pplbench.core.draws import constant_scalars, stack
+from pplbench.core.failure import Failure
 from pplbench.core.files import digest
 from pplbench.core.parameter import Parameter, Random, random_point
 from pplbench.core.reference import ExactPosterior, LogLikelihood, Signature
 from pplbench.core.score import Band
 from pplbench.core.split import Arrays, Split
 from pplbench.ppls.spec import Program
+from pplbench.problems.binding import GivenData
 
 SIGNATURE_RADII = (0.5, 1.0, 1.0, 2.0, 2.0)  # stored references depend on these
 
@@ -28,11 +30,9 @@ Draw = Callable[[Random, float], Arrays]  # a random value of each parameter, wi
 class OwnTerms:
     """How to take programs that have no NumPy model behind them."""
 
-    one_based: tuple[str, ...] = ()  # the index arrays that count from 1
+    data: GivenData
     shared: tuple[str, ...] = ()  # if any, the programs are compared on these quantities, and not proven
     first_is_right: bool = False  # whether the first program defines the posterior, and needs no proof
-    unreadable: Mapping[str, str] = field(default_factory=dict)  # why each of these is not in the data
-    dropped_rows: int = 0  # for a missing value
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,8 +41,9 @@ class Problem:
 
     name: str  # MODEL or MODEL.INSTANCE
     split: Split
+    # For own programs these two are empty, and so is the split, until the engine has asked them.
     program_data: Mapping[str, Any]  # all that a program may read, which leaves out the test set
-    parameters: Mapping[str, Parameter]  # for own programs, empty until the engine has asked them
+    parameters: Mapping[str, Parameter]
     programs: Mapping[str, Program]  # by label
     discrete: bool = False
     log_density: Callable[[Arrays], float] | None = None  # each program is checked against it
@@ -62,23 +63,6 @@ class Problem:
     def probe(self, rng: Random, radius: float) -> Arrays:
         return self.own_probe(rng, radius) if self.own_probe else random_point(rng, self.parameters, radius)
 
-    def data_for(
-        self, label: str, one_based: Collection[str] | None = None, test: bool = False
-    ) -> Mapping[str, Any]:
-        """As that program takes it. The test data gets from the training data whatever it lacks."""
-        if self.own is None:
-            return self.program_data
-        data = {**self.program_data, **(as_data(self.split.held_out) if test else {})}
-        language = self.programs[label].file.suffix
-        if language == ".py":
-            data |= {
-                name: data[name] - 1 for name in (self.own.one_based if one_based is None else one_based)
-            }
-        if language == ".stan":  # it has no booleans, and takes a dot in a name for a tuple's
-            data = {name: value for name, value in data.items() if name.isidentifier()}
-            data |= {name: 1 * value for name, value in data.items() if np.asarray(value).dtype == bool}
-        return data
-
     def as_entry(self) -> OwnProblem:
         """For the catalogue."""
         return OwnProblem(self.name, self.programs, lambda: self)
@@ -87,8 +71,14 @@ class Problem:
         """The quantities that are judged, from draws of the parameters with shape (draw, ...)."""
         return chain
 
-    def confirm(self, draws: Arrays) -> None:
-        """A last check that a program is this posterior, at its own draws. It raises CellError if not."""
+    def confirm(self, draws: Arrays) -> list[Failure]:
+        """A last check that a program is this posterior, at a sampler's draws."""
+        return []
+
+    @property
+    def program_density(self) -> Callable[[Arrays], float] | None:
+        """What the density in a cell's child is checked against."""
+        return self.log_density
 
     @cached_property
     def constants(self) -> tuple[str, ...]:
@@ -132,8 +122,3 @@ class Problem:
 
 def finite_or_none(values: Iterable[float]) -> list[float | None]:
     return [value if math.isfinite(value) else None for value in map(float, values)]
-
-
-def as_data(arrays: Arrays) -> dict[str, Any]:
-    """A program takes a single number as a Python one."""
-    return {name: values if values.ndim else values.item() for name, values in arrays.items()}

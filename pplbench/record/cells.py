@@ -121,6 +121,8 @@ class MeanAndSd(Struct):
 
 class Marginal(MeanAndSd):
     quantiles: dict[str, Number] = {}
+    mean_se: Number = None
+    sd_se: Number = None
 
 
 class ReferenceSummary(Struct):
@@ -165,6 +167,7 @@ class DetailedCell(TimedCell, kw_only=True):
     posterior: dict[str, Marginal]
     reference: ReferenceSummary | None
     band: BandPoints | None
+    thresholds: dict[str, Number] = {}
     calls: list[Call] = []
     error_curve: ErrorCurve | None = None
     sampler_hash: str | None = None
@@ -203,6 +206,12 @@ class DetailedCell(TimedCell, kw_only=True):
         """An approximation has no diagnostic of its own, so only a reference's PLL can judge it."""
         has_no_yardstick = self.reference is None or self.metrics["pll"] is None
         return self.has_right_answer and bool(self.is_approximation) and has_no_yardstick
+
+    @property
+    def agreement_p(self) -> float | None:
+        """How often its draws may differ from another cell's by chance. None if they are not compared."""
+        is_exact = self.posterior and not (self.is_approximation or self.is_biased)
+        return self.thresholds.get("accuracy_p_min") if is_exact and self.has_right_answer else None
 
     @property
     def rounds(self) -> Sequence[Call | ChainTimes]:

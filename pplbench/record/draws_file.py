@@ -12,7 +12,7 @@ from pplbench.core import files
 from pplbench.core.cell import Cell
 from pplbench.core.fit import Chain
 from pplbench.core.result import Result
-from pplbench.core.split import Arrays
+from pplbench.core.split import Arrays, is_numeric
 
 
 def path_of(cell: Cell, folder: Path) -> Path:
@@ -26,7 +26,8 @@ def save(result: Result, path: Path) -> None:
     with h5netcdf.File(image, "w") as file:
         file.attrs["cell"] = result.cell.name
         _write_group(file, "posterior", result.draws, ("chain", "draw"), result.split.origin.get("labels"))
-        _write_group(file, "observed_data", result.split.train)
+        numbers = {name: values for name, values in result.split.train.items() if is_numeric(values)}
+        _write_group(file, "observed_data", numbers)
         if statistics := _sample_statistics(result.fit.chains):
             _write_group(file, "sample_stats", statistics, leading=("chain", "draw"))
     with files.replacing(path) as draft:

@@ -9,6 +9,7 @@ import msgspec
 
 from pplbench.core.cell import Cell
 from pplbench.core.error_curve import ErrorCurve
+from pplbench.core.failure import Failure
 from pplbench.core.metric_table import TO_ACCURACY
 from pplbench.core.outcome import Measured
 from pplbench.core.reference import Reference
@@ -90,11 +91,24 @@ def is_entry(extra_info: Json) -> bool:
     return extra_info.get("schema") == schema.SCHEMA and "cell" in extra_info
 
 
-def complete(record: Json, section: Json, cells: Mapping[str, Cell]) -> None:
-    """Add the section to pytest-benchmark's record, and give each test's cell its name in the whole run."""
+def with_failure(entry: Json, failure: Failure) -> Json:
+    """For a disagreement with another cell, which also undoes the proof."""
+    return entry | {
+        "instance": entry["instance"] | {"proven_against": []},
+        "outcome": "failed",
+        "expected_failure": None,
+        "failures": [*entry["failures"], asdict(failure)],
+    }
+
+
+def complete(record: Json, section: Json, cells: Mapping[str, Cell], failures: Mapping[str, Failure]) -> None:
+    """Add the section to pytest-benchmark's record. By test, each cell gets its name in the whole run, and
+    any failure that only the whole run shows."""
     record[schema.SECTION] = section
     for benchmark in record["benchmarks"]:
         if is_entry(entry := benchmark["extra_info"]):
             cell = cells.get(benchmark["fullname"])
             benchmark["extra_info"] = {**entry, "cell": cell.name} if cell else entry
+            if failure := failures.get(benchmark["fullname"]):
+                benchmark["extra_info"] = with_failure(benchmark["extra_info"], failure)
             benchmark["params"] = strict(benchmark["params"])

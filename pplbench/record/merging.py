@@ -13,6 +13,7 @@ import msgspec
 from pplbench.core import software
 from pplbench.core.cell import Cell, told_apart
 from pplbench.core.errors import InputError
+from pplbench.core.failure import Failure
 from pplbench.record import entries, runs, schema
 from pplbench.record.cells import DetailedCell
 from pplbench.record.runs import Run
@@ -35,8 +36,10 @@ class _Shard:
             raise InputError(f"{path} is not a shard: it was not run with --ppl-shard") from None
 
 
-def merge(paths: Sequence[Path]) -> str:
-    """The merged record's text."""
+def merge(
+    paths: Sequence[Path], judge: Callable[[Sequence[DetailedCell]], Mapping[str, Failure]]
+) -> tuple[str, list[Failure]]:
+    """The merged record's text, and the failures that `judge` finds, by test, among all of its cells."""
     shards = sorted(map(_Shard.read, paths), key=lambda shard: shard.share.index)
     _require_one_run(shards)
     _require_all(shards)
@@ -63,8 +66,9 @@ def merge(paths: Sequence[Path]) -> str:
         "benchmarks": sorted(benchmarks, key=lambda each: place.get(each["fullname"], -1)),
         "datetime": max(shard.run.when for shard in shards).isoformat(),
     }
-    entries.complete(record, section, names)
-    return json.dumps(record, indent=4) + "\n"
+    failures = judge([cell for shard in shards for cell in shard.run.cells])
+    entries.complete(record, section, names, failures)
+    return json.dumps(record, indent=4) + "\n", list(failures.values())
 
 
 def _require_one_run(shards: Sequence[_Shard]) -> None:

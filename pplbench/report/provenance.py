@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from pplbench.core.failure import DISAGREEMENTS
 from pplbench.record.cells import DetailedCell
 
 
@@ -17,7 +18,15 @@ def notes(cells: Sequence[DetailedCell]) -> Iterator[str]:
     for shared in dict.fromkeys(", ".join(cell.instance.shared) for cell in own if cell.instance.shared):
         yield f"NOT PROVEN to be the same posterior: these are judged only on {shared}"
     pairs = ((cell.key.label, other) for cell in own for other in cell.instance.proven_against)
-    if proven := dict.fromkeys(label for pair in pairs for label in pair):
-        yield f"proven to be the same posterior: {', '.join(proven)}"
+    partners = dict.fromkeys(label for pair in pairs for label in pair)
+    compared = dict.fromkeys(
+        cell.key.label for cell in own if cell.instance.proven_against and cell.agreement_p
+    )
+    if any(failure.check in DISAGREEMENTS for cell in own for failure in cell.failures):
+        yield "NOT the same posterior: some of these disagree"
+    elif len(compared) > 1:
+        yield f"proven to be the same posterior: {', '.join(compared)}"
+    elif partners:
+        yield f"the log densities of {', '.join(partners)} agree, but no two had converged chains to compare"
     for label in dict.fromkeys(filter(None, (cell.instance.pll_from for cell in own))):
         yield f"the test likelihood for the PLL is the {label} program's"

@@ -16,6 +16,7 @@ import runpy
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -137,10 +138,14 @@ class Server:
             self._inspectors[job_file] = self._call("inspect", self._open(job_file))
         return {"answers": getattr(questions, name)(self._inspectors[job_file], **_read(arguments_file))}
 
-    def unfilled(self, job_file: str) -> dict[str, Any]:
+    def inputs(self, job_file: str) -> dict[str, Any]:
         job = self._open(job_file)
-        function = python_programs.load(job.program, job.function)
-        return {"names": python_programs.left_as_none(function, job.data)}
+        if callable(declared := self._adapter.get("inputs")):
+            return asdict(declared(job))
+        return asdict(questions.inputs(job))
+
+    def lacking(self, job_file: str) -> dict[str, Any]:
+        return {"name": questions.lacking(partial(self._call, "inspect", self._open(job_file)))}
 
     def gpu(self) -> dict[str, Any]:
         if not callable(describe := self._adapter.get("gpu")):

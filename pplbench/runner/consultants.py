@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pplbench.core.errors import CellError, ProgramError
 from pplbench.core.split import Array, Arrays
+from pplbench.ppls.inspection import Inputs
 from pplbench.ppls.spec import Program
 from pplbench.ppls.terms import PLAIN
+from pplbench.runner.builds import Build
 from pplbench.runner.execution import Execution
 from pplbench.runner.interpreters import Interpreter
 from pplbench.runner.locks import own_cores
@@ -29,7 +30,8 @@ class Consultant:
         self._task = Task(program.file, {}, lambda _seed: {}, PLAIN, function=program.function, own=True)
         self._execution: Execution | None = None
         self._stack = ExitStack()
-        self._running: tuple[Child, Path] | None = None  # with the program's build
+        self._child: Child | None = None
+        self._build: Build | None = None
         self._job_files: dict[View, str] = {}
 
     @contextmanager
@@ -42,40 +44,66 @@ class Consultant:
             self._execution = outer
             self._stop()
 
+    @property
+    def execution(self) -> Execution:
+        assert self._execution is not None
+        return self._execution
+
     def on(self, data: Mapping[str, Any]) -> View:
         return View(self, replace(self._task, data=data))
 
+    def inputs(self) -> Inputs:
+        return Inputs(**self._request(self.on({}), "inputs", built=False))
+
     def _stop(self) -> None:
         self._stack.close()
-        self._running, self._job_files = None, {}
+        self._child, self._build, self._job_files = None, None, {}
 
-    def ask(self, view: View, question: str, arguments: Mapping[str, Any] | None) -> Any:
+    def ask(self, view: View, question: str, arguments: Mapping[str, Any]) -> Any:
+        file = write(self._started(), question, arguments)
+        return self._request(view, "question", name=question, arguments_file=file)["answers"]
+
+    def lacking(self, data: Mapping[str, Any]) -> str | None:
+        """The first name that the program looks for in this data, and does not find."""
+        name: str | None = self._request(self.on(data), "lacking")["name"]
+        return name
+
+    def _request(self, view: View, do: str, built: bool = True, **more: str) -> dict[str, Any]:
+        child = self._started()
         try:
-            child, build = self._running = self._running or self._start()
             if view not in self._job_files:
-                self._job_files[view] = write_job(child, view.task, build, f"job-{len(self._job_files)}")
+                build = self._built() if built else None
+                folder, name = build.folder if build else child.scratch, f"job-{len(self._job_files)}"
+                self._job_files[view] = write_job(child, view.task, folder, name)
             child.renew()
-            if arguments is None:
-                return child.ask(STAGE, do=question, job_file=self._job_files[view])
-            files = {"job_file": self._job_files[view], "arguments_file": write(child, question, arguments)}
-            return child.ask(STAGE, do="question", name=question, **files)["answers"]
+            return child.ask(STAGE, do=do, job_file=self._job_files[view], **more)
         except CellError as error:
             if not isinstance(error, ProgramError):  # the child is dead, or stuck
                 self._stop()
             raise
 
-    def _start(self) -> tuple[Child, Path]:
-        execution, interpreter = self._execution, self.interpreter
-        assert execution is not None
-        _ = interpreter.versions  # refuses what is not a usable interpreter
-        # A cell will report this build's time, so it gets a core of its own.
-        with own_cores(1, execution.worker, lambda: execution.progress("waiting for a free core")) as cores:
-            precompile(execution, cores)
-            build = build_for(self._task, execution, cores, for_a_cell=False)
-        allowance = Allowance(execution.timeout_s, execution.memory_mb)
-        child = self._stack.enter_context(Child(interpreter, allowance, progress=execution.progress))
-        child.load(adapter=interpreter.ppl.inspector)
-        return child, build.folder if build else child.scratch
+    def _started(self) -> Child:
+        if self._child is None:
+            execution, interpreter = self.execution, self.interpreter
+            _ = interpreter.versions  # refuses what is not a usable interpreter
+            if interpreter.ppl.language == "julia":
+                with self._own_core() as cores:
+                    precompile(execution, cores)
+            allowance = Allowance(execution.timeout_s, execution.memory_mb)
+            child = self._stack.enter_context(Child(interpreter, allowance, progress=execution.progress))
+            child.load(adapter=interpreter.ppl.inspector)
+            self._child = child
+        return self._child
+
+    def _built(self) -> Build | None:
+        if self._build is None and self.interpreter.ppl.needs_build:
+            with self._own_core() as cores:  # a cell will report this build's time
+                self._build = build_for(self._task, self.execution, cores, for_a_cell=False)
+        return self._build
+
+    def _own_core(self) -> AbstractContextManager[Sequence[int]]:
+        execution = self.execution
+        return own_cores(1, execution.worker, lambda: execution.progress("waiting for a free core"))
 
 
 class View:
@@ -106,11 +134,14 @@ class View:
     def overruns(self, point: Arrays) -> bool:
         return any(self._ask("overruns", points=[point]))
 
-    def left_as_none(self) -> list[str]:
-        """The arguments of a Python program that the data does not fill."""
-        if self.task.program.suffix != ".py":
-            return []
-        return list(self._consultant.ask(self, "unfilled", None)["names"])
+    def started(self, point: Arrays, seed: int) -> Arrays:
+        return self._points("started", points=[point], seed=seed)[0]
+
+    def unconstrained(self, points: Sequence[Arrays]) -> list[Array]:
+        return list(self._ask("unconstrained", points=points))
+
+    def gradients(self, positions: Sequence[Array]) -> list[Array]:
+        return list(self._ask("gradients", positions=list(positions)))
 
     def _points(self, question: str, **arguments: Any) -> list[Arrays]:
         return [

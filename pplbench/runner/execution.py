@@ -26,3 +26,4 @@ class Execution:
     worker: int = 0  # decides which core is tried first
     progress: Progress = silent
     shares_core: bool = False  # whether its import and compilation are timed beside another child's
+    is_pilot: bool = False  # whether it only looks for the posterior, so that none of its times is kept

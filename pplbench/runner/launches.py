@@ -73,8 +73,8 @@ def started(
         sides.each(lambda side: precompile(executions[side], cores))
 
         def build_of(side: int) -> Build | None:
-            is_candidate = side == len(executions) - 1
-            return None if kind.starts_cold else build_for(task, executions[side], cores[:1], is_candidate)
+            for_a_cell = side == len(executions) - 1 and not candidate.is_pilot
+            return None if kind.starts_cold else build_for(task, executions[side], cores[:1], for_a_cell)
 
         builds = sides.each(build_of)
         children = []

@@ -17,7 +17,7 @@ from pplbench.core.errors import CellError
 from pplbench.core.files import digest
 from pplbench.core.fit import Chain, Fit, Gpu
 from pplbench.core.settings import Settings
-from pplbench.core.split import Array, Arrays
+from pplbench.core.split import Array, Arrays, is_numeric
 from pplbench.core.version import VERSION
 from pplbench.core.workloads import CHAIN
 from pplbench.ppls import sources
@@ -55,7 +55,7 @@ class Task:
         if self.settings.precision == "float64":
             return values
         return {
-            name: np.asarray(value, self.settings.precision) if np.asarray(value).dtype.kind == "f" else value
+            name: np.asarray(value, self.settings.precision) if _is_real(value) else value
             for name, value in values.items()
         }
 
@@ -70,7 +70,10 @@ class Task:
         def turned(value: Array) -> Array:
             return value.transpose(*range(leading), *reversed(range(leading, value.ndim)))
 
-        return {name: turned(value) if np.ndim(value) > 1 else value for name, value in values.items()}
+        return {
+            name: turned(value) if is_numeric(value) and value.ndim > 1 else value
+            for name, value in values.items()
+        }
 
     def sent(self, values: Mapping[str, Any]) -> Mapping[str, Any]:
         return self.oriented(self.rounded(values))
@@ -271,6 +274,10 @@ def precompile(execution: Execution, cores: Sequence[int]) -> None:
 
     folder = execution.run_folder / f"precompiled-{digest(execution.interpreter.place)}"
     builds.obtain(folder, "", make, lambda: execution.progress("waiting for precompilation"))
+
+
+def _is_real(value: Any) -> bool:
+    return isinstance(value, float | np.floating) or (is_numeric(value) and value.dtype.kind == "f")
 
 
 def _for_scoring(draws: Array) -> Array:

@@ -41,7 +41,9 @@ class CsvTable(Table):
         if (header := max(found, key=lambda each: each.fit, default=None)) is None:
             raise InputError(f"{path} has no row with two columns or more; see --ppl-separator")
         self._separator, self._header, self.names = header.separator, header.row, header.row.cells
-        below = (row for row in _rows(text, header.separator) if row.line > header.row.line)
+        # In a file of one column, a blank line is how a missing value is written.
+        rows = _rows(text.rstrip(" \r\n"), header.separator, with_blanks=header.row.width == 1)
+        below = (row for row in rows if row.line > header.row.line)
         try:
             self._rows = list(islice(below, most_rows + 1))  # enough to be refused
         except csv.Error as error:
@@ -49,10 +51,12 @@ class CsvTable(Table):
         self._problems: list[str] = []  # those that `predictors` found
         if self._has_row_names(text):
             self.names = ["", *self.names]
+        elif {row.width for row in self._rows} == {header.row.width}:  # the last columns may have no names
+            self.names = self.names + [""] * (max(len(row.cells) for row in self._rows) - len(self.names))
 
     def _has_row_names(self, text: str) -> bool:
         """R's write.table begins each row with its name, and gives that column no cell in the header."""
-        names = [row.cells[0] for row in self._rows]
+        names = [cell for row in self._rows for cell in row.cells[:1]]
         if {row.width for row in self._rows} != {self._header.width + 1} or len({*names}) < len(names):
             return False
         if not any(len(row.cells) > len(self.names) for row in self._rows):  # a separator ends each line
@@ -76,7 +80,7 @@ class CsvTable(Table):
                 self._problems.append(
                     f"column {index + 1} of {self.path} has values but no name; {NAME_THEM}"
                 )
-        others = {self.find(name): self._column(name) for name in self.names if name and name != response}
+        others = {self.find(name): self.column(name) for name in self.names if name and name != response}
         reasons = {name: kinds.why_no_predictor(name, cells) for name, cells in others.items()}
         self.left_out = {name: reason for name, reason in reasons.items() if reason}
         if not (kept := [name for name in others if name not in self.left_out]):
@@ -88,37 +92,48 @@ class CsvTable(Table):
         return kept
 
     def levels(self, name: str) -> list[str]:
-        return kinds.levels(cells) if kinds.is_text(cells := self._column(name)) else []
+        if not kinds.is_text(cells := self.column(name)):
+            return []
+        if spellings := kinds.doubtful_spellings(cells):
+            raise InputError(
+                f"{self.path}, column {name!r} has {listed(spellings)}, which could be one level or two;"
+                " spell them alike, or give them different names"
+            )
+        return kinds.levels(cells)
 
     def drop_missing(self, names: Sequence[str]) -> int:
         self._check_rows()
         lacking = {
-            index for name in names for index, cell in enumerate(self._column(name)) if kinds.is_missing(cell)
+            index for name in names for index, cell in enumerate(self.column(name)) if kinds.is_missing(cell)
         }
         if len(lacking) == len(self):
             raise InputError(f"every row of {self.path} lacks a value in {listed(names)}")
         self._rows = [row for index, row in enumerate(self._rows) if index not in lacking]
         return len(lacking)
 
-    def faults(self) -> dict[str, str]:
-        """For each column that is not all numbers, the first cell that is not."""
-        self._check_rows()
-        found = {}
-        for name in map(self.find, filter(None, self.names)):
-            cells = enumerate(self._column(name))
-            if wrong := next(((row, cell) for row, cell in cells if not decimals.is_number(cell)), None):
-                found[name] = f"{self.place(name, wrong[:1])}: {kinds.fault(wrong[1])}"
-        return found
+    def gap(self, name: str) -> str | None:
+        """The message about a column's missing values, if it has any."""
+        cells = self.column(name)
+        rows = [row for row, cell in enumerate(cells) if kinds.is_missing(cell)]
+        return self._fault(name, rows, kinds.fault("")) if rows else None
 
-    def numbers(self, names: Sequence[str], levels: Levels, problems: Iterable[str] = ()) -> dict[str, Array]:
+    def numbers(
+        self, names: Sequence[str], levels: Levels, problems: Iterable[str] = (), with_gaps: bool = False
+    ) -> dict[str, Array]:
+        """`with_gaps` gives NaN for a missing value, which is otherwise a fault."""
         self._check_rows()
-        cells = {name: self._column(name) for name in names if name not in levels}
+        cells = {name: self.column(name) for name in names if name not in levels}
         best, *others = self._readings(cells)
         values = dict(zip(cells, best.T, strict=True))
         for name, known in levels.items():
-            codes = {kinds.level_of(level): code for code, level in enumerate(known)}
-            values[name] = np.array([codes.get(kinds.level_of(cell)) for cell in self._column(name)], float)
-        found = [each for name in names for each in self._faults_in(name, values[name], levels.get(name))]
+            key = kinds.level_key(known)
+            codes = {key(level): code for code, level in enumerate(known)}
+            values[name] = np.array([codes.get(key(cell)) for cell in self.column(name)], float)
+        found = [
+            each
+            for name in names
+            for each in self._faults_in(name, values[name], levels.get(name), with_gaps)
+        ]
         refuse([*self._problems, *problems, *found, *self._doubts(cells, best, others), *self._summary(best)])
         return {name: values[name] for name in names}
 
@@ -134,19 +149,27 @@ class CsvTable(Table):
         arrays = [np.array(each, float).reshape(len(cells), len(self)).T for each in readings]
         return sorted(arrays, key=lambda values: np.isnan(values).sum())
 
-    def _faults_in(self, name: str, values: Array, levels: Sequence[str] | None) -> Iterator[str]:
+    def _faults_in(
+        self, name: str, values: Array, levels: Sequence[str] | None, with_gaps: bool
+    ) -> Iterator[str]:
         """The first missing value and the first bad one, each with a count of the others."""
         if levels and len(levels) > kinds.MOST_LEVELS:
             yield f"{self.path}, column {name!r} is text with {len(levels):,} values, too many for a category"
         if levels and len(levels) == 1:
             yield f"{self.path}, column {name!r} is constant: every row has {levels[0]!r}"
         wrong = np.flatnonzero(np.isnan(values)).tolist()
-        cells = self._column(name) if wrong else []
-        for is_missing in (True, False):
-            if rows := [row for row in wrong if kinds.is_missing(cells[row]) == is_missing]:
-                more = f" (and in {len(rows) - 1:,} more of its rows)" if len(rows) > 1 else ""
-                unknown = levels and not is_missing and f"{cells[rows[0]]!r} is not among {listed(levels)}"
-                yield f"{self.place(name, rows)}: {unknown or kinds.fault(cells[rows[0]])}{more}"
+        if wrong and not with_gaps and (gap := self.gap(name)):
+            yield gap
+        cells = self.column(name) if wrong else []
+        if rows := [row for row in wrong if not kinds.is_missing(cells[row])]:
+            cell = cells[rows[0]]
+            yield self._fault(
+                name, rows, f"{cell!r} is not among {listed(levels)}" if levels else kinds.fault(cell)
+            )
+
+    def _fault(self, name: str, rows: Sequence[int], reason: str) -> str:
+        more = f" (and in {len(rows) - 1:,} more of its rows)" if len(rows) > 1 else ""
+        return f"{self.place(name, rows)}: {reason}{more}"
 
     def _doubts(self, cells: dict[str, list[str]], best: Array, others: Sequence[Array]) -> Iterator[str]:
         for other in (other for other in others if (np.isnan(other) == np.isnan(best)).all()):
@@ -161,7 +184,7 @@ class CsvTable(Table):
         if (index := summaries.first([row.cells for row in self._rows], values)) is not None:
             yield f"{self.path}, line {self._rows[index].line} is a summary of other rows; delete it"
 
-    def _column(self, name: str) -> list[str]:
+    def column(self, name: str) -> list[str]:
         return self._cells(self.names.index(name))
 
     def _cells(self, index: int) -> list[str]:
@@ -180,15 +203,15 @@ class CsvTable(Table):
                 raise InputError(f"{self.path}, line {row.line}: a quotation mark swallows the next lines")
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str, with_blanks: bool = False) -> Iterator[Row]:
     reader, line = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True), 1
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells:
-                yield Row(line, cells, len(raw))
+            if cells or with_blanks:
+                yield Row(line, cells, max(len(raw), 1))
             line = reader.line_num + 1
     except csv.Error as error:
         raise csv.Error(f"line {line}: {error}") from None
@@ -201,9 +224,9 @@ def _headers(text: str, separator: str, wanted: Sequence[str]) -> Iterator[Heade
         rows += islice(_rows(text, separator), HEADER_WITHIN)
     for row, below in pairwise([*rows, Row(0, [], 0)]):
         named = len({*map(plain, wanted)} & {*map(plain, row.cells)})
-        is_lone_column = named and all(each.width == 1 for each in rows)
+        is_wide_enough = len(below.cells) >= min(len(row.cells), 2)
+        above_numbers = is_wide_enough and any(map(decimals.is_number, below.cells))
+        words = sum(bool(cell) and not decimals.is_number(cell) for cell in row.cells)
+        is_lone_column = (named or (above_numbers and words)) and all(each.width == 1 for each in rows)
         if len(row.cells) > 1 or is_lone_column:
-            is_wide_enough = len(below.cells) >= min(len(row.cells), 2)
-            above_numbers = is_wide_enough and any(map(decimals.is_number, below.cells))
-            words = sum(bool(cell) and not decimals.is_number(cell) for cell in row.cells)
             yield Header((named, above_numbers, words), separator, row)

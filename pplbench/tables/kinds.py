@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from pplbench.tables import decimals
 from pplbench.tables.base import plain
@@ -13,6 +13,8 @@ ID = re.compile(r"(?i:(.*[\W_])?id)|.*[a-z](ID|Id)")
 # These name an id only if no value repeats: "acid" and "index" may be measurements.
 MAYBE_ID = re.compile(r".*id|index|idx|level_0|unnamed: 0|row[ ._]?(names?|number|no)?", re.IGNORECASE)
 QUANTITY = re.compile(r"[-+]?[$€£]?[\d.,]+ ?[%$€£°µa-zA-Z/]*")  # such as "12 kg"
+GENOTYPE = re.compile(r"(([a-z])[/|]?\2 ?)+", re.IGNORECASE)  # pairs of alleles, such as "Aa" or "AaBB"
+SHORTEST_WORD = 3  # in a shorter code, letter case may carry a meaning
 NEGATION = re.compile(r"(not?|non|un)[ _-]?")
 
 
@@ -28,20 +30,37 @@ def is_text(cells: Sequence[str]) -> bool:
     )
 
 
-def level_of(cell: str) -> str:
-    """What two spellings of one level share. A full stop or a NUL at the end makes no other level."""
+def _word(cell: str) -> str:
+    """A full stop or a NUL at the end makes no other word."""
     return plain(cell).rstrip(".\0") or cell
 
 
+def level_key(cells: Collection[str]) -> Callable[[str], str]:
+    """Gives what two spellings of one level share. In a column of genotypes, letter case tells them apart."""
+    return str if all(GENOTYPE.fullmatch(cell) or is_missing(cell) for cell in {*cells}) else _word
+
+
 def levels(cells: Sequence[str]) -> list[str]:
-    """In alphabetical order and whatever their letter case, but "not cured" before "cured"."""
-    spellings = {level_of(cell): cell for cell in reversed(cells) if not is_missing(cell)}
+    """In alphabetical order, but "not cured" before "cured"."""
+    key = level_key(cells)
+    spellings = {key(cell): cell for cell in reversed(cells) if not is_missing(cell)}
 
     def is_negation(name: str) -> bool:
         found = NEGATION.match(name)
         return found is not None and name.removeprefix(found[0]) in spellings
 
     return [spellings[name] for name in sorted(spellings, key=lambda name: (not is_negation(name), name))]
+
+
+def doubtful_spellings(cells: Sequence[str]) -> list[str]:
+    """Two short codes that differ in letter case alone, such as "Co" and "CO": one level, or two?"""
+    key = level_key(cells)
+    first: dict[str, str] = {}
+    for cell in dict.fromkeys(cells):
+        code = cell.rstrip(".\0")
+        if len(code) < SHORTEST_WORD and not is_missing(cell) and first.setdefault(key(cell), code) != code:
+            return [first[key(cell)], code]
+    return []
 
 
 def why_no_predictor(name: str, cells: Sequence[str]) -> str | None:
@@ -53,7 +72,7 @@ def why_no_predictor(name: str, cells: Sequence[str]) -> str | None:
         return "a name for each row"
     if not any(cells):
         return "empty"
-    if is_text(cells) and len({*map(level_of, {*cells})}) == 1:
+    if is_text(cells) and len({*map(level_key(cells), {*cells})}) == 1:
         return "the same text in every row"
     return None
 

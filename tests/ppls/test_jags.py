@@ -180,7 +180,6 @@ def test_a_missing_value_is_sampled(job, bug):
         ("y ~ dnorm(x, s)", r"(?s)mine.bug, line 3: .*Unknown variable s"),
         ("y ~ dnorm(x, -1)", r"mine.bug, line 3: Error in node y\nInvalid parent values"),
         ("k ~ dpois(1); y ~ dnorm(x + k, 1)", "k is a discrete parameter"),
-        ("z ~ dnorm(x, 1)", "observes nothing, .* it does not use the data's y"),
     ],
 )
 def test_an_error_names_its_cause_and_its_line(job, bug, second_line, message):

@@ -1,5 +1,7 @@
 """A user's own program in each real PPL: its constraints, its likelihood and its errors."""
 
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,12 @@ from scipy import special, stats
 
 import pplbench
 from pplbench.core.draws import pool
+from pplbench.engine import gradient_check
+from pplbench.ppls.spec import Program
+from pplbench.problems import own_programs
+from pplbench.tables.base import Layout
 from tests.programs import CONSTRAINTS, constraints_data
+from tests.project import ROOT
 from tests.slow import slow_for
 
 PPLS = slow_for(CONSTRAINTS, "pystan", "pymc", "pyro", "tfp", "turing")
@@ -25,8 +32,21 @@ def pointwise_pll(draws, test):
     return np.mean(special.logsumexp(logs, axis=0) - np.log(len(logs)))
 
 
+@pytest.fixture
+def skewed_gradients(monkeypatch):
+    """What each check of a gradient would have found, had the gradient been wrong."""
+    found, check = [], gradient_check._contradiction
+
+    def both(view, position, move, terms):
+        found.append(check(view, position, move, terms + np.linalg.norm(terms) / len(terms)))
+        return check(view, position, move, terms)
+
+    monkeypatch.setattr(gradient_check, "_contradiction", both)
+    return found
+
+
 @pytest.mark.parametrize("ppl", PPLS)
-def test_an_ordered_vector_a_dependent_bound_and_correlations(real, ppl):
+def test_an_ordered_vector_a_dependent_bound_and_correlations(real, ppl, skewed_gradients):
     real(ppl), real("numpyro")
     test = constraints_data(1, rows=12)
     problem = pplbench.problem(
@@ -40,6 +60,8 @@ def test_an_ordered_vector_a_dependent_bound_and_correlations(real, ppl):
     outcome = pplbench.run(problem, ppl, **settings)
     assert outcome.failures == ()
     result = outcome.result
+    assert len(skewed_gradients) == 2 * gradient_check.POINTS * len(result.draws)
+    assert None not in skewed_gradients
     draws, origin = pool(result.draws), result.split.origin
     assert (origin["proven_against"], origin["pll_from"]) == ([] if ppl == "numpyro" else ["numpyro"], ppl)
     assert result.metrics["pll_per_point"] == pytest.approx(pointwise_pll(draws, test), rel=1e-9)
@@ -124,3 +146,112 @@ def test_an_error_in_an_included_file_names_that_file(real, tmp_path):
     message = error_of("stan", program, {"group": [1]})
     assert names_the_place(message, part, 2)
     assert "scale" in message
+
+
+TAKING_ALL = {
+    "numpyro": (
+        ".py",
+        """import numpyro
+from numpyro.distributions import Normal
+def model(data):
+    assert data.N == len(data["dose"]) == 2 and list(data.site) == ["Hull", "York"]
+    numpyro.sample("y", Normal(numpyro.sample("mu", Normal())), obs=data.dose)
+""",
+    ),
+    "turing": (
+        ".jl",
+        """using Turing
+@model function model(data)
+    @assert data.N == length(data.dose) == 2 && data.site == ["Hull", "York"]
+    mu ~ Normal()
+    @addlogprob! loglikelihood(Normal(mu), data.dose)
+end
+""",
+    ),
+}
+
+
+def problem_of(ppl, file, text, table, **terms):
+    file.write_text(text)
+    (data := file.with_suffix(".csv")).write_text(table)
+    return own_programs.problem_of("mine", [Program("mine", ppl, file)], data, **terms)
+
+
+@pytest.mark.parametrize("ppl", slow_for(TAKING_ALL, "turing"))
+def test_a_program_that_takes_all_the_data_is_run_to_learn_what_it_reads(real, tmp_path, ppl):
+    real(ppl)
+    (suffix, text), table = TAKING_ALL[ppl], "DOSE,site,weight\n1,Hull,\n2,York,\nNA,Bath,7\n"
+    problem = problem_of(ppl, tmp_path / f"m{suffix}", text, table, layout=Layout(drop_missing=True))
+    assert pplbench.run(problem, ppl).result.draws["mu"].mean() == pytest.approx(1, abs=0.1)
+
+
+def test_jags_refuses_a_program_that_observes_none_of_the_data(real, tmp_path):
+    real("jags")
+    text = "model { mu ~ dnorm(0, 1)\n for (i in 1:N) { z[i] ~ dnorm(mu, 1) } }"
+    [failure] = pplbench.run(
+        problem_of("jags", tmp_path / "m.bug", text, "y\n1\n2\n"), "jags", "gibbs"
+    ).failures
+    assert "observes nothing, so JAGS would sample all of mu, z" in failure.message
+    assert "does not read the data's 'y'" in failure.message
+
+
+PYMC_MODELS = """
+import pymc as pm
+
+with pm.Model() as at_the_top:
+    pm.Normal("unrelated")
+
+def declare():
+    pm.Normal("y", pm.Normal("a") + pm.Normal("b"), observed=[0.1, 0.3])
+
+def opened():
+    with pm.Model() as model:
+        declare()
+    return model
+
+def opened_and_not_returned():
+    opened()
+
+def second_of_two():
+    opened()
+    return opened()
+
+def made_at_the_top():
+    return at_the_top
+
+def intervened():
+    return pm.do(opened(), {"b": 1.0})
+"""
+LIST_THEM = """
+import sys
+from pathlib import Path
+from pplbench.ppls.contract import Job
+from pplbench.ppls.pymc.model import model_of
+
+for name in sys.argv[1:]:
+    job = Job(Path("m.py").absolute(), {}, {}, None, None, None, function=name, own=True)
+    print(*model_of(job).free_RVs, sep="")
+"""
+
+
+def test_the_model_that_a_pymc_program_returns_is_the_model(real, tmp_path):
+    (tmp_path / "m.py").write_text(PYMC_MODELS)
+    wanted = dict.fromkeys(["declare", "opened", "opened_and_not_returned", "second_of_two"], "ab")
+    wanted |= {"made_at_the_top": "unrelated", "intervened": "a"}
+    command = [real("pymc").executable, "-c", LIST_THEM, *wanted]
+    printed = subprocess.check_output(
+        command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT)}, text=True
+    )
+    assert printed.split() == list(wanted.values())
+
+
+@pytest.mark.slow
+def test_every_chain_starts_at_a_pymc_programs_initval(real, tmp_path):
+    real("pymc")
+    text = """import pymc as pm
+def model(y):
+    root = pm.Uniform("root", -9, 9, shape=3, initval=[-4.0, 4.0, -4.0])
+    pm.Normal("y", root**2, 0.1, observed=y)
+"""
+    outcome = pplbench.run(problem_of("pymc", tmp_path / "m.py", text, "y\n16\n16\n16\n"), "pymc")
+    assert outcome.result.draws["root"].mean(axis=1) == pytest.approx(np.tile([-4, 4, -4], (4, 1)), abs=0.01)

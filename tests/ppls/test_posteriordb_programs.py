@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from pplbench.ppls.spec import Program
-from pplbench.problems.problem import as_data
 from pplbench.runner.consultants import Consultant
 from pplbench.runner.execution import Execution
 
@@ -93,7 +92,7 @@ def test_a_program_has_the_density_of_the_databases(real, tmp_path, ppl, model):
     file = interpreter.ppl.programs.parent / "posteriordb" / f"{model}.py"
     consultant, points = Consultant(Program(model, ppl, file), interpreter), points_of(model)
     with consultant.available(Execution(interpreter, tmp_path, 600)):
-        view = consultant.on(as_data({name: np.array(value) for name, value in CASES[model][0].items()}))
+        view = consultant.on({name: np.array(value)[()] for name, value in CASES[model][0].items()})
         [drawn] = view.draw([0], 0.5)
         first, second = view.log_densities(points)
     assert {name: value.shape for name, value in drawn.items()} == {

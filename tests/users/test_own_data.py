@@ -219,6 +219,16 @@ def test_another_spelling_is_the_same_level(load, spelling):
     assert load(text, train_fraction=1).split().train["X"].tolist() == [[1], [0], [1], [0]]
 
 
+def test_genotypes_are_told_apart_by_letter_case(load):
+    given = load("genotype,y\nAA,1\nAa,0\naa,0\nAa,1\n", train_fraction=1)
+    assert given.split().train["X"].tolist() == [[0, 0], [1, 0], [0, 1], [1, 0]]
+
+
+def test_short_codes_that_differ_in_letter_case_alone_are_refused(load):
+    with pytest.raises(InputError, match="column 'gas' has 'Co', 'CO', which could be one level or two"):
+        load("gas,y\nCo,1\nCO,0\nHe,0\nHe,1\n")
+
+
 @pytest.mark.parametrize("slip", ["Bon", "Kölm"])  # the first would get no predictor
 def test_a_level_of_one_row_gets_a_warning(load, slip):
     text = "site,y\nKöln,1\nBonn,0\nKöln,0\nBonn,1\n"

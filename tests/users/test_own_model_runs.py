@@ -63,14 +63,15 @@ def test_two_programs_run_in_shards_with_one_likelihood(project):
         1,
         "numpyro",
     )
-    assert "data: N=21, x[21], y[21]" in run.output
+    assert "data: N=21, x[21], y[21]\n    not read: 'mg/l'" in run.output
     for text in (run.output, (project.folder / "report/index.html").read_text()):
-        assert "proven to be the same posterior: numpyro" in text
+        assert "agree, but no two had converged chains to compare" in text
+        assert "proven to be" not in text
         assert "the test likelihood for the PLL is the numpyro program" in text
 
 
 def test_a_registered_problem_joins_the_suite_and_is_marked_if_not_proven(project):
-    program(project.folder / "wide.py", LINE.replace("0, SCALE", "0, 9"))
+    program(project.folder / "wide.py", LINE.replace("0, SCALE", "0, 2.1"))
     project.write(
         "conftest.py",
         """

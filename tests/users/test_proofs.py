@@ -68,6 +68,72 @@ def test_a_prior_that_a_huge_likelihood_hides_is_caught_at_the_draws(pair):
     assert "they disagree on mean (" in refusal(problem)
 
 
+HEIGHTS = """
+def model(y):
+    mu = numpyro.sample("mu", dist.Normal(150, 50))
+    numpyro.sample("y", dist.Normal(mu, 8), obs=y)
+"""
+
+
+def test_a_bound_at_the_scale_of_the_data_fails_even_the_program_that_stays_within_it(pair):
+    cut = HEIGHTS.replace("Normal(150, 50)", "TruncatedNormal(150, 50, high=170.4)")
+    problem = pair(cut, HEIGHTS, {"y": 170 + 8 * DATA["y"]})
+    assert "they disagree on mu (numpyro.b allows values that numpyro rules out)" in refusal(problem)
+
+
+def test_what_the_pilot_chains_miss_is_caught_at_a_cells_rounded_draws(real, tmp_path, monkeypatch):
+    real("jags")
+    monkeypatch.setattr("pplbench.engine.pilots.draws", lambda *_: None)
+    text = "model { mu ~ dnorm(0, %s)\n for (i in 1:3) { y[i] ~ dnorm(mu, 1.0E-10) } }"
+    programs = {"jags": tmp_path / "a.bug", "jags.b": tmp_path / "b.bug"}
+    for file, precision in zip(programs.values(), ("1.0E-12", "1.0E-10"), strict=True):
+        file.write_text(text % precision)
+    outcome = pplbench.run(pplbench.problem("pair", programs, {"y": [3e5, 4e5, 2e5]}), "jags", "gibbs")
+    [failure] = outcome.failures
+    assert (failure.check, "they disagree on mu" in failure.message) == ("same_density", True)
+
+
+@pytest.mark.slow
+def test_an_overflow_far_from_the_posterior_is_no_disagreement(pair):
+    logits = """
+import jax
+
+def model(age, y):
+    logit = numpyro.sample("a", dist.Normal(0, 5)) + numpyro.sample("b", dist.Normal(0, 1)) * age
+    numpyro.sample("y", dist.Bernoulli(logits=logit), obs=y)
+"""
+    data = {"age": np.linspace(20, 90, 40), "y": (DATA["y"] > 0).astype(int)}
+    problem = pair(logits, logits.replace("logits=logit", "probs=jax.nn.sigmoid(logit)"), data)
+    assert pplbench.run(problem, "numpyro.b", draws=2000).failures == ()
+
+
+HALVED = """
+import jax
+
+@jax.custom_jvp
+def same(x):
+    return x
+
+same.defjvp(lambda values, tangents: (values[0], jax.numpy.where(values[0] > %s, 0.5, 1) * tangents[0]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("beyond", "workload", "check"),
+    [(-1e9, "gradient", "error"), pytest.param(100, "chain", "gradient", marks=pytest.mark.slow)],
+)
+def test_a_wrong_gradient_is_named_wherever_it_is_wrong(real, tmp_path, beyond, workload, check):
+    real("numpyro")
+    text = HALVED % beyond + HEIGHTS.replace(
+        "Normal(mu, 8)", 'Normal(same(mu), numpyro.sample("sd", dist.HalfNormal(9)))'
+    )
+    problem = pplbench.problem(
+        "halved", {"numpyro": program(tmp_path / "m.py", text)}, {"y": 170 + 8 * DATA["y"]}
+    )
+    [failure] = pplbench.run(problem, "numpyro", workload=workload, draws=2000).failures
+    assert (failure.check, "the gradient is wrong in mu (" in failure.message) == (check, True)
+
+
 GP = """
 import jax.numpy as jnp
 

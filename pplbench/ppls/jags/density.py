@@ -13,7 +13,8 @@ from pplbench.ppls.jags.executable import Jags
 
 READINGS = 3  # 18 digits, which is more than a float64 has
 OFFSET = "pplbench.offset[1:2] ~ ddirch(pplbench.alpha[1:2])"
-NO_DENSITY = ("Node inconsistent with parents", "Invalid parent values")
+OUTSIDE = "Node inconsistent with parents"
+NO_DENSITY = (OUTSIDE, "Invalid parent values")
 
 
 def log_density(jags: Jags, point: Arrays) -> float:

@@ -1,6 +1,7 @@
 """What a JAGS program says about itself. Its parameters are the stochastic nodes that are not data."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,10 +10,10 @@ import numpy as np
 from pplbench.core.errors import ProgramError
 from pplbench.core.split import Array, Arrays
 from pplbench.ppls.contract import Job
-from pplbench.ppls.inspection import Inspector
+from pplbench.ppls.inspection import Inputs, Inspector
 from pplbench.ppls.jags import TRIALS, density, formats, supports
 from pplbench.ppls.jags.executable import SCRIPT_WORDS, Jags
-from pplbench.ppls.jags.source import Relation
+from pplbench.ppls.jags.source import NAME, BugsSource, Relation
 from pplbench.ppls.stan import LIKELIHOOD
 
 POINTS_A_RUN = 200
@@ -31,12 +32,6 @@ class JagsInspector(Inspector):
         self._computed = [
             name for name in jags.source.variables if name not in {*stochastic, *jags.data, *SCRIPT_WORDS}
         ]
-        unused = [name for name, values in job.data.items() if np.ndim(values) and name not in jags.data]
-        if unused and stochastic <= jags.unobserved.keys() - jags.data.keys():
-            raise ProgramError(
-                f"{job.program} observes nothing, so JAGS would sample all of {', '.join(self._parameters)};"
-                f" it does not use the data's {', '.join(unused)}"
-            )
 
         def constraining(relation: Relation, text: str) -> str:
             return supports.constrained(relation) if relation.name in jags.unobserved else text
@@ -71,8 +66,10 @@ class JagsInspector(Inspector):
     def allows(self, point: Arrays) -> bool:
         try:
             [stem] = self._written_at([point], [DEVIANCES])
-        except ProgramError:
-            return False
+        except ProgramError as error:
+            # Any other fault, such as an overflow in the likelihood, does not show a bound.
+            outside = re.search(rf"in node ({NAME}).*\n{density.OUTSIDE}", str(error))
+            return not (outside and outside[1] in self._parameters)
         return all(
             math.isfinite(value) for name, value in formats.read_table(stem) if name in self._parameters
         )
@@ -135,6 +132,10 @@ def _with_its_miss(relation: Relation, text: str) -> str:
         return text
     chance, trials, *_ = *relation.arguments, "1"
     return f"{text} {relation.node(MISS)} <- ifelse({relation.node()} < ({trials}), 1 - ({chance}), 1)"
+
+
+def inputs(job: Job) -> Inputs:
+    return BugsSource(job.program).inputs()
 
 
 inspect = JagsInspector

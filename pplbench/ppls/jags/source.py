@@ -3,14 +3,29 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from pplbench.core.errors import ProgramError
 from pplbench.ppls import sources
+from pplbench.ppls.inspection import Inputs
 
 NAME = r"[A-Za-z][\w.]*"
+VARIABLE = re.compile(rf"(?<![\w.])({NAME})(?![\w.]|\s*\()")  # not a function, nor the E of 1.0E-6
+KEYWORDS = ("data", "in", "model", "var")
+OF_ARRAYS = (
+    "ddirch",
+    "ddirich",
+    "dmnorm",
+    "dmnorm.vcov",
+    "dmt",
+    "dmulti",
+    "dsample",
+    "dscaled.wishart",
+    "dwish",
+)
 COMMENT = re.compile(r"#[^\n]*|/\*.*?\*/", re.DOTALL)
 # These two are matched against a program's `_outline`.
 STOCHASTIC = re.compile(
@@ -57,6 +72,23 @@ class BugsSource:
     def variables(self) -> list[str]:
         """Those that the model block defines, in order."""
         return sorted(self._places, key=self._places.__getitem__)
+
+    def inputs(self) -> Inputs:
+        """A node on which nothing depends needs data, unless it is a prediction. Any other may be latent."""
+        loops = re.findall(rf"\bfor\s*\(\s*({NAME})\s+in\b", self.text)
+        computed = [each["linked"] or each["name"] for each in DETERMINISTIC.finditer(self._outline)]
+        uses = Counter(VARIABLE.findall(self.text))
+        drawn = Counter(each["name"] for each in STOCHASTIC.finditer(self._outline))
+        read = [name for name in uses if name in drawn or name not in (*KEYWORDS, *loops, *computed)]
+        numbers = [each.name for each in self.relations if not (each.index or each.distribution in OF_ARRAYS)]
+        return Inputs(
+            required=[name for name in read if drawn[name] in (0, uses[name])],
+            optional=[name for name in read if drawn[name] not in (0, uses[name])],
+            single=[*numbers, *re.findall(rf":\s*({NAME})\s*[)\],]", self.text)],
+            observable=list(drawn),
+            takes_missing=True,
+            only_numbers=True,
+        )
 
     def is_indexed(self, name: str) -> bool:
         return bool(re.search(rf"(?<![\w.]){re.escape(name)}\s*\[", self.text))

@@ -19,6 +19,7 @@ DISCRETE = (
     "dsample",
 )  # fmt: skip
 FREE, EXPONENTIAL = "pplbench.free.", "pplbench.exp."  # prefixes for a parameter's unconstrained values
+LEAST_GAP = 0.001  # of a large bound, so that a value written with six digits still lies within it
 ROUNDED_SUM = 1e-5  # each part of a simplex is out by at most 5e-6 of itself
 
 
@@ -39,7 +40,8 @@ def constrained(relation: Relation) -> str:
     elif all(ends := _ends(relation)):
         value = f"({ends[0]}) + (({ends[1]}) - ({ends[0]})) * ilogit({free})"
     elif any(ends):
-        value = f"({ends[0]}) + {positive}" if ends[0] else f"({ends[1]}) - {positive}"
+        end = ends[0] or ends[1]
+        value = f"({end}) {'+' if ends[0] else '-'} {positive} * max(1, abs({end}) * {LEAST_GAP})"
     else:
         value = free
     return f"{relation.node()} <- {value}"

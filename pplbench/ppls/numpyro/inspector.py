@@ -12,9 +12,9 @@ from numpyro.infer import init_to_uniform, util
 
 from pplbench.core.errors import ProgramError
 from pplbench.core.split import Array, Arrays
-from pplbench.ppls import jax_indices
 from pplbench.ppls.contract import Job
-from pplbench.ppls.inspection import Inspector, came_back, refuse_discrete
+from pplbench.ppls.inspection import came_back, refuse_discrete
+from pplbench.ppls.jax_inspection import JaxInspector
 
 numpyro.enable_validation(False)
 
@@ -54,7 +54,7 @@ def _pointwise(site: dict[str, Any]) -> Any:
     return jnp.ravel(distribution.log_prob(site["value"]) * (1 if site["scale"] is None else site["scale"]))
 
 
-class NumPyroInspector(Inspector):
+class NumPyroInspector(JaxInspector):
     def __init__(self, job: Job) -> None:
         model = self._model = job.python_model(jnp.asarray)
         self._order: list[str] = []  # JAX sorts what a compiled function returns
@@ -85,8 +85,8 @@ class NumPyroInspector(Inspector):
             parts = [_pointwise(site) for site in observed if not isinstance(site["fn"], distributions.Unit)]
             return jnp.concatenate([jnp.zeros(0), *parts])
 
-        self._draw, self._there_and_back, self._derived, self._likelihood, self._density = map(
-            jax.jit, (draw, there_and_back, derived, likelihood, self._uncompiled_density)
+        self._draw, self._there_and_back, self._derived, self._likelihood = map(
+            jax.jit, (draw, there_and_back, derived, likelihood)
         )
         self._refuse_missed_bounds(job)
 
@@ -98,7 +98,7 @@ class NumPyroInspector(Inspector):
             return
         point = self.draw(1, 1.0)
         as_samplers_do = util.initialize_model(jax.random.PRNGKey(0), self._model).postprocess_fn
-        again = as_samplers_do(util.unconstrain_fn(self._model, (), {}, point))
+        again = as_samplers_do(self._free(point))
         if missed := [name for name in moving if not np.allclose(again[name], point[name])]:
             raise ProgramError(
                 f"{job.program}: the bounds of {missed[0]} depend on another parameter in a way that NumPyro"
@@ -111,6 +111,12 @@ class NumPyroInspector(Inspector):
     def _uncompiled_density(self, point: Any) -> Any:
         return util.log_density(self._model, (), {}, point)[0]
 
+    def _free(self, point: Any) -> Any:
+        return util.unconstrain_fn(self._model, (), {}, point)
+
+    def _free_density(self, free: Any) -> Any:
+        return -util.potential_energy(self._model, (), {}, free)
+
     def draw(self, seed: int, radius: float) -> Arrays:
         point = self._draw(jax.random.PRNGKey(seed), float(radius))
         return {name: np.asarray(point[name][0]) for name in self._order}
@@ -118,17 +124,11 @@ class NumPyroInspector(Inspector):
     def allows(self, point: Arrays) -> bool:
         return came_back(point, self._there_and_back(point))
 
-    def log_density(self, point: Arrays) -> float:
-        return float(self._density(point))
-
     def derived(self, points: Sequence[Arrays], names: Sequence[str] | None) -> list[Arrays]:
         return [{name: found[name] for name in names or found} for found in map(self._derived, points)]
 
     def log_likelihoods(self, points: Sequence[Arrays]) -> list[Array]:
         return [self._likelihood(point) for point in points]
-
-    def overruns(self, point: Arrays) -> bool:
-        return jax_indices.overrun(self._uncompiled_density, point)
 
 
 inspect = NumPyroInspector

@@ -11,6 +11,7 @@ import pplbench.ppls.pymc.terms  # noqa: F401
 import pymc as pm
 
 from pplbench.ppls.contract import Called, Caller, Job
+from pplbench.ppls.pymc.model import model_of
 
 
 def define(job: Job) -> Caller:
@@ -39,12 +40,6 @@ def define(job: Job) -> Caller:
         step_rand=None,
     )
     return sampling(job, model, step=step)
-
-
-def model_of(job: Job) -> Any:
-    with pm.Model() as model:
-        job.python_model(np.asarray)()
-    return model
 
 
 def sampling(job: Job, model: Any, nuts: Mapping[str, float] | None = None, **options: Any) -> Caller:

@@ -8,9 +8,9 @@ import numpy as np
 import pplbench.ppls.pymc.terms  # noqa: F401
 from pplbench.core.split import Array, Arrays
 from pplbench.ppls.contract import Job
+from pplbench.ppls.pymc.model import model_of
 
 # isort: split
-import pymc as pm
 import pytensor
 from pymc.backends.ndarray import NDArray
 from pymc.pytensorf import join_nonshared_inputs
@@ -23,8 +23,8 @@ Point = dict[str, Array]  # unconstrained, by PyMC's own names
 
 class CompiledProgram:
     def __init__(self, job: Job) -> None:
-        with pm.Model(check_bounds=False) as self.model:
-            job.python_model(np.asarray)()
+        self.model = model_of(job)
+        self.model.check_bounds = False
         self._variables = self.model.free_RVs
         transforms = [self.model.rvs_to_transforms[each] for each in self._variables]
         free = [

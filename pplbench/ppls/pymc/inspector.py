@@ -1,5 +1,6 @@
 """What a PyMC program says about itself."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -10,11 +11,15 @@ from pplbench.ppls.pymc.compiled import UNCOMPILED, CompiledProgram  # first: it
 
 # isort: split
 import pymc as pm
+from pymc.initial_point import make_initial_point_fn
+from pymc.pytensorf import gradient, rewrite_pregrad
 
 from pplbench.core.split import Array, Arrays
 from pplbench.ppls.contract import Job
 from pplbench.ppls.inspection import Inspector, blaming, came_back, refuse_discrete
 from pplbench.ppls.pymc.compiled import Point
+
+JITTER = 0.5  # of init_radius, which by default makes the 1 of `pm.sample`
 
 
 class PyMCInspector(Inspector):
@@ -53,6 +58,16 @@ class PyMCInspector(Inspector):
         observed = self._model.observed_RVs
         return self._function(self._model.logp(observed, sum=False) if observed else [])
 
+    @cached_property
+    def _gradient(self) -> Callable[[Point], Any]:
+        density = self._model.logp()
+        return self._function([density, gradient(rewrite_pregrad(density), self._model.value_vars)])
+
+    @cached_property
+    def _initial_point(self) -> Callable[[int], Point]:
+        function: Callable[[int], Point] = make_initial_point_fn(model=self._model, return_transformed=True)
+        return function
+
     def draw(self, seed: int, radius: float) -> Arrays:
         rng, names = np.random.default_rng(seed), [each.name for each in self._model.value_vars]
         return self._constrain({name: rng.uniform(-radius, radius, self._shapes[name]) for name in names})
@@ -88,6 +103,29 @@ class PyMCInspector(Inspector):
     def log_likelihoods(self, points: Sequence[Arrays]) -> list[Array]:
         found = (self._likelihood(self._program.point(point)) for point in points)
         return [np.concatenate([np.zeros(0), *map(np.ravel, parts)]) for parts in found]
+
+    def started(self, point: Arrays, seed: int) -> Arrays:
+        """An `initval` is meant to go with PyMC's own start for the rest, which are jittered around that."""
+        model = self._model
+        given = [each for each, value in model.rvs_to_initial_values.items() if value is not None]
+        if not given:
+            return point
+        initial, fixed = self._initial_point(seed), [model.rvs_to_values[each].name for each in given]
+        jitters = {
+            name: JITTER * value for name, value in self._program.point(point).items() if name not in fixed
+        }
+        return self._constrain({name: value + jitters.get(name, 0) for name, value in initial.items()})
+
+    def unconstrained(self, point: Arrays) -> Array:
+        return self._program.vector(point)
+
+    def gradient(self, position: Array) -> tuple[float, Array]:
+        names = [each.name for each in self._model.value_vars]
+        parts = np.split(position, np.cumsum([math.prod(self._shapes[name]) for name in names])[:-1])
+        value, slopes = self._gradient(
+            {name: part.reshape(self._shapes[name]) for name, part in zip(names, parts, strict=True)}
+        )
+        return float(value), slopes
 
 
 inspect = PyMCInspector

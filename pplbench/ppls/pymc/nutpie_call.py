@@ -1,7 +1,8 @@
 """nutpie as PyMC's tutorials call it."""
 
 from pplbench.ppls.contract import Caller, Job
-from pplbench.ppls.pymc.call import model_of, sampling
+from pplbench.ppls.pymc.call import sampling
+from pplbench.ppls.pymc.model import model_of
 
 
 def define(job: Job) -> Caller:

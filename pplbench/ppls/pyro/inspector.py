@@ -1,6 +1,6 @@
 """What a Pyro program says about itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -74,8 +74,10 @@ class PyroInspector(Inspector):
         sites = poutine.trace(started).get_trace().nodes
         return {name: site for name, site in sites.items() if _is_latent(site)}
 
-    def _trace(self, point: Arrays) -> Any:
-        given = poutine.condition(self._model, {name: torch.tensor(value) for name, value in point.items()})
+    def _trace(self, point: Mapping[str, Any]) -> Any:
+        given = poutine.condition(
+            self._model, {name: torch.as_tensor(value) for name, value in point.items()}
+        )
         return poutine.trace(_SiteChecker()(given)).get_trace()
 
     def _observed(self, point: Arrays) -> list[dict[str, Any]]:
@@ -107,6 +109,22 @@ class PyroInspector(Inspector):
             return np.concatenate([np.zeros(0), *parts])
 
         return [at(point) for point in points]
+
+    def unconstrained(self, point: Arrays) -> Array:
+        sites = self._trace(point).nodes
+        # No bound depends on a parameter, so these hold at every point.
+        self._transforms = {name: torch.distributions.biject_to(sites[name]["fn"].support) for name in point}
+        self._free = {name: each.inv(sites[name]["value"]) for name, each in self._transforms.items()}
+        return np.concatenate([np.ravel(each.detach()) for each in self._free.values()])
+
+    def gradient(self, position: Array) -> tuple[float, Array]:
+        vector, point, total = torch.tensor(position, requires_grad=True), {}, torch.zeros(())
+        parts = vector.split([each.numel() for each in self._free.values()])
+        for (name, transform), part in zip(self._transforms.items(), parts, strict=True):
+            point[name] = transform(free := part.reshape(self._free[name].shape))
+            total = total + transform.log_abs_det_jacobian(free, point[name]).sum()
+        total = total + self._trace(point).log_prob_sum()
+        return float(total.detach()), torch.autograd.grad(total, vector)[0].numpy()
 
 
 inspect = PyroInspector

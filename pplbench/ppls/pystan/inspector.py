@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import httpstan
 import numpy as np
 
 from pplbench.core.split import Array, Arrays
 from pplbench.ppls.contract import Job
-from pplbench.ppls.inspection import Inspector
+from pplbench.ppls.inspection import Inputs, Inspector
 from pplbench.ppls.pystan import compiled
-from pplbench.ppls.stan import LIKELIHOOD, source
+from pplbench.ppls.stan import LIKELIHOOD, compiler, source
 
 
 class PyStanInspector(Inspector):
@@ -65,6 +67,17 @@ class PyStanInspector(Inspector):
 
     def log_likelihoods(self, points: Sequence[Arrays]) -> list[Array]:
         return [each.get(LIKELIHOOD, np.zeros(0)) for each in self.derived(points, None)]
+
+    def unconstrained(self, point: Arrays) -> Array:
+        return np.array(self._free(point))
+
+    def gradient(self, position: Array) -> tuple[float, Array]:
+        value, slopes = (self._call(each, position.tolist(), True) for each in ("log_prob", "log_prob_grad"))
+        return value, np.array(slopes)
+
+
+def inputs(job: Job) -> Inputs:
+    return compiler.inputs(job, Path(httpstan.__file__).with_name("stanc"))
 
 
 inspect = PyStanInspector

@@ -69,6 +69,12 @@ class Csv:
             self._places.setdefault(name, []).append(place)
             self.shapes[name] = tuple(int(each) for each in indices if each.isdecimal())  # the last is whole
 
+    @property
+    def first_values(self) -> Array:
+        """The first row, without Stan's own columns."""
+        own = [places[0] for name, places in self._places.items() if name.endswith("__")]
+        return np.delete(self._table[0], own)
+
     def column(self, name: str) -> Array:
         """With shape (row, ...). Stan lists a variable's elements column by column."""
         return self._table[:, self._places[name]].reshape(-1, *self.shapes[name], order="F")

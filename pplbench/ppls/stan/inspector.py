@@ -13,8 +13,11 @@ from pplbench.ppls.inspection import Inspector
 from pplbench.ppls.stan import LIKELIHOOD, compiler
 from pplbench.ppls.stan.executable import Csv, Executable
 
+ONE_DRAW = ("sample", "num_warmup=0", "num_samples=1", "adapt", "engaged=0")
 # Stan then writes every variable at the chain's start, and does no more.
-STAND_STILL = ("sample", "algorithm=fixed_param", "num_warmup=0", "num_samples=1", "adapt", "engaged=0")
+STAND_STILL = (*ONE_DRAW, "algorithm=fixed_param")
+# One leapfrog step that is too short to move. Stan then writes the start on the unconstrained scale.
+NO_STEP = ("algorithm=hmc", "engine=static", "int_time=1e-300", "stepsize=1e-300")
 POINTS_A_RUN = 50  # each keeps a file open
 
 
@@ -52,6 +55,20 @@ class StanInspector(Inspector):
             return [np.zeros(0) for _ in points]
         return [each.get(LIKELIHOOD, np.zeros(0)) for each in self.derived(points, [LIKELIHOOD])]
 
+    def unconstrained(self, point: Arrays) -> Array:
+        stan, diagnostics = self._stan, self._stan.folder / "diagnostics.csv"
+        stan.run(*ONE_DRAW, *NO_STEP, f"init={stan.write('start', point)}", diagnostics=diagnostics)
+        position, _momentum, _gradient = np.split(Csv(diagnostics).first_values, 3)
+        return position
+
+    def gradient(self, position: Array) -> tuple[float, Array]:
+        stan = self._stan
+        stan.run(
+            "log_prob", "jacobian=1", f"unconstrained_params={stan.write('free', {'params_r': position})}"
+        )
+        written = Csv(stan.output)
+        return float(written.column("lp__")[0]), written.first_values
+
     def _written_at(self, points: Sequence[Arrays]) -> Iterator[Csv]:
         """`generate_quantities` would leave out the transformed parameters, so each point gets a chain."""
         stan = self._stan
@@ -69,4 +86,4 @@ def _values(written: Csv, names: Sequence[str]) -> Arrays:
     return {name: written.column(name)[0] for name in names if name in written.shapes}
 
 
-inspect = StanInspector
+inspect, inputs = StanInspector, compiler.inputs

@@ -10,9 +10,9 @@ from tensorflow_probability.substrates import jax as tfp
 
 from pplbench.core.errors import ProgramError
 from pplbench.core.split import Array, Arrays
-from pplbench.ppls import jax_indices
 from pplbench.ppls.contract import Job
-from pplbench.ppls.inspection import Inspector, blaming, came_back, refuse_discrete
+from pplbench.ppls.inspection import blaming, came_back, refuse_discrete
+from pplbench.ppls.jax_inspection import JaxInspector
 from pplbench.ppls.tfp.parts import named, packed, random_point
 
 
@@ -23,7 +23,7 @@ def _pointwise(distribution: Any, value: Any) -> Any:
     return jnp.ravel(distribution.log_prob(value))
 
 
-class TFPInspector(Inspector):
+class TFPInspector(JaxInspector):
     def __init__(self, job: Job) -> None:
         target = self._target = job.python_model(jnp.asarray)()
         if not hasattr(target, "pins") or type(target.dtype) in (list, tuple):
@@ -41,10 +41,7 @@ class TFPInspector(Inspector):
                 )
 
         def there_and_back(point: Any) -> Any:
-            bijector = target.experimental_default_event_space_bijector()
-            # Adding 0 makes a new array, for which the bijector has no cached answer.
-            free = jax.tree.map(lambda part: part + 0, bijector.inverse(packed(target, point)))
-            return named(bijector.forward(free))
+            return named(target.experimental_default_event_space_bijector().forward(self._free(point)))
 
         def likelihood(point: Any) -> Any:
             key = jax.random.PRNGKey(0)
@@ -56,13 +53,20 @@ class TFPInspector(Inspector):
             return jnp.concatenate(found)
 
         self._draw = jax.jit(lambda key, radius: named(random_point(target, key, radius)))
-        self._there_and_back, self._likelihood, self._density = map(
-            jax.jit, (there_and_back, likelihood, self._uncompiled_density)
-        )
+        self._there_and_back, self._likelihood = jax.jit(there_and_back), jax.jit(likelihood)
         jax.eval_shape(likelihood, self.draw(0, 1.0))  # an observation of the wrong shape is named here
 
     def _uncompiled_density(self, point: Any) -> Any:
         return self._target.unnormalized_log_prob(**point)
+
+    def _free(self, point: Any) -> Any:
+        free = self._target.experimental_default_event_space_bijector().inverse(packed(self._target, point))
+        return jax.tree.map(lambda part: part + 0, free)  # a new array, for which no answer is cached
+
+    def _free_density(self, free: Any) -> Any:
+        bijector = self._target.experimental_default_event_space_bijector()
+        jacobian = bijector.forward_log_det_jacobian(free, jax.tree.map(jnp.ndim, free))
+        return self._uncompiled_density(named(bijector.forward(free))) + jacobian
 
     def draw(self, seed: int, radius: float) -> Arrays:
         point = self._draw(jax.random.PRNGKey(seed), float(radius))
@@ -71,18 +75,12 @@ class TFPInspector(Inspector):
     def allows(self, point: Arrays) -> bool:
         return came_back(point, self._there_and_back(point))
 
-    def log_density(self, point: Arrays) -> float:
-        return float(self._density(point))
-
     def derived(self, points: Sequence[Arrays], names: Sequence[str] | None) -> list[Arrays]:
         """TFP has no way to name a quantity that it computes."""
         return [{} for _ in points]
 
     def log_likelihoods(self, points: Sequence[Arrays]) -> list[Array]:
         return [self._likelihood(point) for point in points]
-
-    def overruns(self, point: Arrays) -> bool:
-        return jax_indices.overrun(self._uncompiled_density, point)
 
 
 inspect = TFPInspector

@@ -13,8 +13,7 @@ function inspect(job)
     model isa DynamicPPL.Model || refuse("the function returned a value of type $(nameof(typeof(model))), not a model")
     name = findfirst(ismissing, merge(model.args, model.defaults))
     name === nothing && return model
-    has = listed(job.data)
-    return refuse("the data has no $name, so the program would sample it instead of observing it; the data has $has")
+    return refuse("the data has no $name, so the program would sample it instead of observing it")
 end
 
 "Calls `parameter(site, prior, value)` or `observation(distribution, value)` at each `~`."
@@ -71,6 +70,17 @@ function draw(model, seed, radius)
 end
 
 density_at(model, point) = logjoint(model, Point(point))
+
+const LINKED = IdDict{Any,Any}()  # by model
+
+function linked(model)
+    return get!(LINKED, model) do
+        DynamicPPL.LogDensityFunction(model, DynamicPPL.getlogjoint_internal, DynamicPPL.LinkAll(); adtype=AutoForwardDiff())
+    end
+end
+
+unconstrained(model, point) = rand(Xoshiro(0), linked(model), at(point))
+gradient_at(model, position) = DynamicPPL.LogDensityProblems.logdensity_and_gradient(linked(model), position)
 
 "The independent parts of a distribution, each with its part of the value. Nothing if it is all one."
 function parts(given, value)

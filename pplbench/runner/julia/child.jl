@@ -89,6 +89,13 @@ function answer(::Val{:call}, request)
     return (; times..., import_s=imported.wall_s, compilations=nothing, output.draws, output.diverging)
 end
 
+function answer(::Val{:inputs}, request)
+    job = open_job(request)
+    return invokelatest(Questions.inputs, Adapter.program_of(job), job)
+end
+
+answer(::Val{:lacking}, request) = (; name=Questions.lacking(() -> call(:inspect, open_job(request))))
+
 function answer(::Val{:question}, request)
     inspector = get!(() -> call(:inspect, open_job(request)), inspectors, request.job_file)
     question = getglobal(Questions, Symbol(request.name))

@@ -1,0 +1,57 @@
+"""What the inspectors of the PPLs on JAX have in common."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental import checkify
+from jax.flatten_util import ravel_pytree
+
+import pplbench.ppls.jax_terms  # noqa: F401
+from pplbench.core.split import Array, Arrays
+from pplbench.ppls.inspection import Inspector
+
+
+class JaxInspector(Inspector):
+    """Its abstract methods are traced by JAX."""
+
+    @abstractmethod
+    def _uncompiled_density(self, point: Any) -> Any: ...
+
+    @abstractmethod
+    def _free(self, point: Any) -> Any:
+        """The point on the unconstrained scale."""
+
+    @abstractmethod
+    def _free_density(self, free: Any) -> Any:
+        """With its Jacobian."""
+
+    @cached_property
+    def _compiled(self) -> dict[str, Callable[[Any], Any]]:
+        def flat_density(position: Any) -> Any:
+            return self._free_density(ravel_pytree(self._free(example))[1](position))
+
+        example = self.draw(0, 1.0)
+        return {
+            "density": jax.jit(self._uncompiled_density),
+            "position": jax.jit(lambda point: ravel_pytree(self._free(point))[0]),
+            "gradient": jax.jit(jax.value_and_grad(flat_density)),
+        }
+
+    def log_density(self, point: Arrays) -> float:
+        return float(self._compiled["density"](point))
+
+    def unconstrained(self, point: Arrays) -> Array:
+        return np.asarray(self._compiled["position"](point))
+
+    def gradient(self, position: Array) -> tuple[float, Array]:
+        value, slopes = self._compiled["gradient"](position)
+        return float(value), np.asarray(slopes)
+
+    def overruns(self, point: Arrays) -> bool:
+        """JAX takes an index past the end of an array for the last one, which gives a wrong posterior."""
+        error, _ = jax.jit(checkify.checkify(self._uncompiled_density, errors=checkify.index_checks))(point)
+        return error.get() is not None
