@@ -6,8 +6,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pplbench.core.errors import CellError
 from pplbench.core.split import Array, Arrays
-from pplbench.runner.consultants import View
+from pplbench.engine.trials import Trial
+from pplbench.runner.consultants import Consultant, View
+from pplbench.runner.execution import Execution
 
 POINTS = 3  # a parameter must be wrong at most of them
 STEPS = (1e-3, 1e-4, 1e-5, 1e-6)  # shares of the way to another point
@@ -15,25 +18,37 @@ TOLERANCE = 0.03  # an ODE solver's gradient is not exactly that of its solution
 STEADY = 1e-3  # finite differences are trusted once two steps agree this well
 ROUNDING = 1e-15
 
+Slopes = tuple[float, float]  # by the gradient, and by finite differences
+
+
+def require_right(trial: Trial, execution: Execution) -> None:
+    """For the program of a NumPy model, at points where its chains could start."""
+    if trial.ppl.inspector:
+        consultant = Consultant(trial.problem.programs[trial.cell.label], execution.interpreter, own=False)
+        with consultant.available(execution):
+            points = [trial.task.start(seed) for seed in range(POINTS)]
+            if fault := wrong_gradient(consultant.on(trial.task.data), points):
+                raise CellError(fault)
+
 
 def wrong_gradient(view: View, points: Sequence[Arrays]) -> str | None:
     """In words, what is wrong with it near these points."""
     points = points[:: max(len(points) // POINTS, 1)][:POINTS]
-    wrong: dict[str, list[tuple[float, float]]] = {}
+    verdicts: dict[str, list[Slopes | None]] = {}
     for point, other in zip(points, [*points[1:], points[0]], strict=True):
-        for name, slopes in _disagreements(view, point, other):
-            wrong.setdefault(name, []).append(slopes)
-    if not (names := [name for name, found in wrong.items() if 2 * len(found) > len(points)]):
+        for name, verdict in _verdicts(view, point, other):
+            verdicts.setdefault(name, []).append(verdict)
+    if not (names := [name for name, each in verdicts.items() if 2 * each.count(None) < len(each)]):
         return None
-    slope, difference = wrong[names[0]][0]
+    slope, difference = next(filter(None, verdicts[names[0]]))
     return (
         f"{view.task.program}: the gradient is wrong in {', '.join(names)} (along a move in {names[0]} it"
         f" gives a slope of {slope:.6g}, and finite differences of the log density give {difference:.6g})"
     )
 
 
-def _disagreements(view: View, point: Arrays, other: Arrays) -> Iterator[tuple[str, tuple[float, float]]]:
-    """Each parameter moves alone towards the other point."""
+def _verdicts(view: View, point: Arrays, other: Arrays) -> Iterator[tuple[str, Slopes | None]]:
+    """None where nothing is wrong. Each parameter moves alone towards the other point, if bounds allow."""
     position, *ends = view.unconstrained([point, *({**point, name: other[name]} for name in point)])
     if not position.size:
         return
@@ -41,8 +56,8 @@ def _disagreements(view: View, point: Arrays, other: Arrays) -> Iterator[tuple[s
     for name, end in zip(point, ends, strict=True):
         if end.size and np.isfinite([*end, *position, *found]).all():
             terms = found[1:] * (end - position)
-            if (difference := _contradiction(view, position, end - position, terms)) is not None:
-                yield name, (float(terms.sum()), difference)
+            difference = _contradiction(view, position, end - position, terms)
+            yield name, None if difference is None else (float(terms.sum()), difference)
 
 
 def _contradiction(view: View, position: Array, move: Array, terms: Array) -> float | None:

@@ -16,7 +16,7 @@ from pplbench.core.errors import CellError, InputError
 from pplbench.core.files import digest
 from pplbench.core.fit import Fit
 from pplbench.core.outcome import Measured, NotMeasured, Outcome
-from pplbench.engine import conformance, fitting, scoring
+from pplbench.engine import conformance, fitting, gradient_check, scoring
 from pplbench.engine.checkpoints import Checkpoint, Checkpoints
 from pplbench.engine.fitting import Fitter
 from pplbench.engine.installations import Installations
@@ -164,6 +164,8 @@ class Engine:
             self._provide_reference(trial.problem, execution.progress)
         with _ticking(execution.progress, "the exact reference"):
             reference = self._references.find(trial.problem)  # first, so that an unreadable one costs no fit
+        if not (trial.cell.has_draws or trial.problem.own):  # an own program's is checked in every workload
+            gradient_check.require_right(trial, execution)
         fit = checkpoint.fit(partial(fitter, trial, execution))
         with _ticking(execution.progress, "scoring"):
             result = scoring.result_of(trial, self._options.tier, fit, reference)

@@ -13,7 +13,7 @@ import numpy as np
 
 from pplbench.core.draws import pool, stack, unstack
 from pplbench.core.errors import CellError, ProgramError
-from pplbench.core.split import Array, Arrays
+from pplbench.core.split import Array, Arrays, is_numeric
 from pplbench.gates import equivalence
 from pplbench.ppls import jags, sources
 from pplbench.problems.binding import Binding
@@ -130,7 +130,27 @@ class Witness:
             )
         if view.overruns(point) and not self.view.overruns(point):
             raise CellError(f"on the test data, the {self.label} program indexes past the end of an array")
+        with suppress(ProgramError):
+            if self._pools_its_rows(view, point):
+                raise CellError(
+                    f"there can be no PLL, since in {self.label} each row's likelihood depends on the other"
+                    " test rows; if the program centres or scales its data, do that beforehand instead"
+                )
         return view
+
+    def _pools_its_rows(self, view: View, point: Arrays) -> bool:
+        """Whether most observations' likelihoods change once the last test row is a copy of the first."""
+        [before], test = view.log_likelihoods([point]), self._binding.test
+        assert test is not None
+        columns = {
+            name: np.concatenate([values[:-1], values[:1]])
+            for name, values in view.task.data.items()
+            if name in test.passed and is_numeric(values) and len(values) == len(before)
+        }
+        if not columns or len(before) < 3:
+            return False
+        [after] = self._consultant.on({**view.task.data, **columns}).log_likelihoods([point])
+        return after.shape == before.shape and bool(np.isclose(after, before, 1e-9, 0)[1:-1].mean() < 0.5)
 
     def index_hint(self, is_right: Callable[[View], bool]) -> str | None:
         """Advice on --ppl-one-based, if another choice of it makes the program right."""

@@ -1,7 +1,6 @@
 """What the inspectors of the PPLs on JAX have in common."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -30,25 +29,26 @@ class JaxInspector(Inspector):
         """With its Jacobian."""
 
     @cached_property
-    def _compiled(self) -> dict[str, Callable[[Any], Any]]:
-        def flat_density(position: Any) -> Any:
-            return self._free_density(ravel_pytree(self._free(example))[1](position))
+    def _density(self) -> Any:
+        return jax.jit(self._uncompiled_density)
 
-        example = self.draw(0, 1.0)
-        return {
-            "density": jax.jit(self._uncompiled_density),
-            "position": jax.jit(lambda point: ravel_pytree(self._free(point))[0]),
-            "gradient": jax.jit(jax.value_and_grad(flat_density)),
-        }
+    @cached_property
+    def _unconstrain(self) -> Any:
+        return jax.jit(self._free)
+
+    @cached_property
+    def _gradient(self) -> Any:
+        _, unravel = ravel_pytree(self._unconstrain(self.draw(0, 1.0)))
+        return jax.jit(jax.value_and_grad(lambda position: self._free_density(unravel(position))))
 
     def log_density(self, point: Arrays) -> float:
-        return float(self._compiled["density"](point))
+        return float(self._density(point))
 
     def unconstrained(self, point: Arrays) -> Array:
-        return np.asarray(self._compiled["position"](point))
+        return np.concatenate([np.ravel(part) for part in jax.tree.leaves(self._unconstrain(point))])
 
     def gradient(self, position: Array) -> tuple[float, Array]:
-        value, slopes = self._compiled["gradient"](position)
+        value, slopes = self._gradient(position)
         return float(value), np.asarray(slopes)
 
     def overruns(self, point: Arrays) -> bool:

@@ -1,4 +1,4 @@
-"""A child that is never timed, and answers questions about a user's own program."""
+"""A child that is never timed, and answers questions about a program."""
 
 from __future__ import annotations
 
@@ -25,9 +25,9 @@ STAGE = "inspection"
 
 
 class Consultant:
-    def __init__(self, program: Program, interpreter: Interpreter) -> None:
+    def __init__(self, program: Program, interpreter: Interpreter, own: bool = True) -> None:
         self.interpreter = interpreter
-        self._task = Task(program.file, {}, lambda _seed: {}, PLAIN, function=program.function, own=True)
+        self._task = Task(program.file, {}, lambda _seed: {}, PLAIN, function=program.function, own=own)
         self._execution: Execution | None = None
         self._stack = ExitStack()
         self._child: Child | None = None

@@ -12,6 +12,7 @@ from pplbench.core.split import Array
 
 FOOTER_ROWS = 5
 ROUNDING = 0.05  # by which a statistic may differ from its true value, and by that share of it too
+ACCIDENT = 2e-4  # about the chance that a row of data is taken for a summary by its values alone
 LABEL = re.compile(r"(?:grand |sub)?(total|sum|mean|average|median|sd)s?\W*", re.IGNORECASE)
 # These words are also data, as SD is a state and "total" a kind of surgery. So the values must bear them out.
 STATISTICS: dict[str, Callable[[Array], float]] = {
@@ -38,7 +39,20 @@ def first(rows: Sequence[Sequence[str]], values: Array) -> int | None:
             return index
         if index and sums[index - 1] and (label or (in_footer and index > 2 * FOOTER_ROWS)):
             return index
+        if in_footer and _is_beyond_chance(values[:index], values[index]):
+            return index
     return None
+
+
+def _is_beyond_chance(above: Array, own: Array) -> bool:
+    """Whether a row has each column's sum, or each one's mean, to so many digits that it is no accident."""
+    if len(above) < 2 or not own.size or not (np.isfinite(above).all() and np.isfinite(own).all()):
+        return False
+    decimals = [len(np.format_float_positional(value, 9, trim="-").partition(".")[2]) for value in own]
+    last_digit = 10.0 ** -np.array(decimals)
+    chance = np.prod(last_digit / np.maximum(np.ptp(above, axis=0), last_digit))
+    statistics = (above.sum(axis=0), above.mean(axis=0))
+    return chance < ACCIDENT and any((abs(own - each) <= last_digit / 2).all() for each in statistics)
 
 
 def _fits(label: str, above: Array, own: Array) -> bool:

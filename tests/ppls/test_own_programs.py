@@ -60,7 +60,9 @@ def test_an_ordered_vector_a_dependent_bound_and_correlations(real, ppl, skewed_
     outcome = pplbench.run(problem, ppl, **settings)
     assert outcome.failures == ()
     result = outcome.result
-    assert len(skewed_gradients) == 2 * gradient_check.POINTS * len(result.draws)
+    assert len(skewed_gradients) >= 2 * gradient_check.POINTS * (
+        len(result.draws) - 2
+    )  # a and b may be cramped
     assert None not in skewed_gradients
     draws, origin = pool(result.draws), result.split.origin
     assert (origin["proven_against"], origin["pll_from"]) == ([] if ppl == "numpyro" else ["numpyro"], ppl)

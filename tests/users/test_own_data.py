@@ -146,6 +146,8 @@ def test_a_sorted_file_is_split_at_random_and_loses_no_row(load):
     ("rows", "message"),
     [
         (["a,1,2", "b,2,5", "c,4,1", "", "Mean,2.3,2.7", "SD,1.5,2.1"], "line 6 is a summary"),
+        (["a,1,2", "b,2,5", "c,4,1", "Mittelwert,2.33,2.67"], "line 5 is a summary"),
+        (["a,1.25,2", "b,2,5.51", "c,4,1", "Summe,7.25,8.51"], "line 5 is a summary"),
         (["a,1,2", "b,2,5", "Total,3,7", *["c,4,1"] * 6, "Total,24,6"], "line 4 is a summary"),
         (["a,1,2", '",2,5', "b,4,1", '",3,3'], "line 3: a quotation mark swallows the next lines"),
     ],

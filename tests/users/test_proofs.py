@@ -230,8 +230,9 @@ def test_other_parameters_are_compared_only_on_request(pair):
             DATA,
             "no program gives the likelihood of the test data",
         ),
+        (GROUPS.replace("obs=y", "obs=y - y.mean()"), DATA, "depends on the other test rows"),
     ],
-    ids=["overrun", "shape", "no likelihood"],
+    ids=["overrun", "shape", "no likelihood", "centred"],
 )
 def test_a_pll_that_would_be_wrong_is_refused(real, tmp_path, text, test_data, message):
     real("numpyro")
