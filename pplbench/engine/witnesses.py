@@ -192,6 +192,7 @@ class Witness:
                 raise ProgramError(
                     f"{file} observes nothing, so JAGS would sample all of {', '.join(lacking)}"
                 )
+            self._require_whole_columns([name for name in inputs.optional if name in data])
             return
         ignored = [name for name in self.shapes if name in names]
         if ignored and file.suffix != ".stan" and not self.has_likelihood:
@@ -202,6 +203,20 @@ class Witness:
             if name in self.shapes or (is_observed and (is_misspelt or not self.has_likelihood)):
                 raise ProgramError(
                     f"{file}: the data has no {name}, so the program would sample it instead of observing it"
+                )
+
+    def _require_whole_columns(self, nodes: Sequence[str]) -> None:
+        """JAGS would take the top of a column for a shorter node that may be latent, and so fix that node."""
+        rows, data = self._binding.train.rows, self.view.task.data
+        for name in (name for name in nodes if rows and np.ndim(data[name])):
+            without = self._consultant.on({key: value for key, value in data.items() if key != name})
+            points: list[Arrays] = []
+            with suppress(ProgramError):  # it cannot be latent
+                points = without.roam(NEAR_SEEDS[:1], NEAR_RADIUS)
+            if points and (size := points[0][name].size) < len(data[name]):
+                raise ProgramError(
+                    f"{self.view.task.program}: {name} has {size:,} elements, but the column {name!r} has"
+                    f" {len(data[name]):,} rows; rename the column if {name} is a parameter"
                 )
 
     def _require_indices_within_bounds(self) -> None:

@@ -42,7 +42,7 @@ class CsvTable(Table):
             raise InputError(f"{path} has no row with two columns or more; see --ppl-separator")
         self._separator, self._header, self.names = header.separator, header.row, header.row.cells
         # In a file of one column, a blank line is how a missing value is written.
-        rows = _rows(text.rstrip(" \r\n"), header.separator, with_blanks=header.row.width == 1)
+        rows = _rows(text.rstrip(" \r\n"), header.separator, with_blanks=len(self.names) == 1)
         below = (row for row in rows if row.line > header.row.line)
         try:
             self._rows = list(islice(below, most_rows + 1))  # enough to be refused
@@ -227,6 +227,6 @@ def _headers(text: str, separator: str, wanted: Sequence[str]) -> Iterator[Heade
         is_wide_enough = len(below.cells) >= min(len(row.cells), 2)
         above_numbers = is_wide_enough and any(map(decimals.is_number, below.cells))
         words = sum(bool(cell) and not decimals.is_number(cell) for cell in row.cells)
-        is_lone_column = (named or (above_numbers and words)) and all(each.width == 1 for each in rows)
+        is_lone_column = (named or (above_numbers and words)) and all(len(each.cells) == 1 for each in rows)
         if len(row.cells) > 1 or is_lone_column:
             yield Header((named, above_numbers, words), separator, row)

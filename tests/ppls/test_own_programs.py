@@ -197,6 +197,15 @@ def test_jags_refuses_a_program_that_observes_none_of_the_data(real, tmp_path):
     assert "does not read the data's 'y'" in failure.message
 
 
+def test_jags_does_not_fix_a_parameter_at_the_top_of_a_column(real, tmp_path):
+    real("jags")
+    text = "model { for (j in 1:2) { a[j] ~ dnorm(0, s) }\n s ~ dexp(1)\n"
+    text += "for (i in 1:N) { y[i] ~ dnorm(a[g[i]], 1) } }"
+    problem = problem_of("jags", tmp_path / "m.bug", text, "g,y,a\n1,2,5\n1,3,5\n2,4,7\n")
+    [failure] = pplbench.run(problem, "jags", "gibbs").failures
+    assert "a has 2 elements, but the column 'a' has 3 rows" in failure.message
+
+
 PYMC_MODELS = """
 import pymc as pm
 

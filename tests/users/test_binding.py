@@ -130,6 +130,7 @@ def test_stored_hashes_of_data_still_match():
         ('x,price\n1.234,"1,5"\n', python("x"), {"x": [1.234]}),
         ("place,amount\n1,2\n2,1\n", python("N"), {"N": 2}),
         ("dose\n1\n2\n", python("N"), {"N": 2}),
+        ("dose;\n1,5;\n2;\n", python("dose"), {"dose": [1.5, 2]}),
     ],
 )
 def test_a_program_gets_what_it_reads_of_a_table(table, program, wanted):
