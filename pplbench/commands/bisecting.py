@@ -15,6 +15,7 @@ from pplbench.core.cell import Cell
 from pplbench.core.errors import InputError, InstallError, require_known
 from pplbench.core.files import digest
 from pplbench.core.limits import Tolerances
+from pplbench.core.settings import parse_settings
 from pplbench.core.split import Split
 from pplbench.core.version import VERSION
 from pplbench.engine.installations import Installations
@@ -102,11 +103,8 @@ def _trial(options: argparse.Namespace, tier: str) -> Trial:
     posed = case.make(catalogue.own_problems.get(cell.model) or catalogue.model(cell.model)).split()
     problem = replace(problem_of(posed, catalogue) if isinstance(posed, Split) else posed, name=cell.problem)
     settings = dict(declared.settings)
-    for entry in _items(options.ppl_setting):
-        name, _, text = entry.partition("=")
-        if not text:
-            raise InputError(f"--ppl-setting takes NAME=VALUE, not {entry!r}")
-        settings[name.removeprefix(f"{cell.algorithm}.")] = checks.number_or_word(text)
+    for key, value in parse_settings(_items(options.ppl_setting)).items():
+        settings[key.removeprefix(f"{cell.algorithm}.")] = value
     trial = Trial.of(catalogue, problem, cell, tier, settings)
     reason = catalogue.why_unsupported(cell, problem.discrete, problem.programs)
     if reason := reason or catalogue.why_not_executed(cell, trial.settings):

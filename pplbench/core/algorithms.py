@@ -19,6 +19,10 @@ class StockAlgorithm:
     is_biased: bool = False  # MCMC that by design does not converge to the posterior itself
     beside: str | None = None  # an added algorithm that is like this one also runs wherever that one does
 
+    @property
+    def settings(self) -> tuple[str, ...]:
+        return (*self.reads, *self.execution, *self.own)
+
 
 def _in_either_tier(**defaults: float) -> dict[str, dict[str, float]]:
     return dict.fromkeys(("quick", "full"), defaults)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from pplbench.core import checks
 from pplbench.core.algorithms import COMMON_ALGORITHMS, KINDS, StockAlgorithm
-from pplbench.core.errors import require_known
+from pplbench.core.errors import InputError, require_known
 from pplbench.core.workloads import GRADIENT
 
 TIERS = ("quick", "full")
@@ -45,6 +45,19 @@ _OWN_CHECKS: dict[str, Callable[[str, object], float]] = {
     "mean_steps": checks.positive_number,
     "paths": partial(checks.whole_number, minimum=1),
 }
+
+
+def parse_settings(entries: Iterable[str]) -> dict[str, float | str]:
+    """From the items of --ppl-setting. Those that name an algorithm come last, to override the rest."""
+    given: dict[str, float | str] = {}
+    for entry in entries:
+        key, _, text = (part.strip() for part in entry.partition("="))
+        if not text:
+            raise InputError(f"--ppl-setting takes NAME=VALUE, not {entry!r}")
+        if key in given:
+            raise InputError(f"--ppl-setting gives {key} twice, as {given[key]} and as {text}; keep one")
+        given[key] = checks.number_or_word(text)
+    return dict(sorted(given.items(), key=lambda item: "." in item[0]))
 
 
 @dataclass(frozen=True)
@@ -85,7 +98,7 @@ class Settings:
         values: dict[str, Any] = dict(stock.tiers.get(tier, {}))
         own, choices = {**stock.own, **(own or {})}, choices or {}
         chosen = {name: options[0] for name, options in choices.items()}
-        known = [*stock.reads, *stock.execution, *own, *choices]
+        known = dict.fromkeys([*stock.settings, *own, *choices])
         for name, value in overrides.items():
             if algorithm == GRADIENT.name and name in _CHECKS and name not in known:
                 _CHECKS[name](name, value)  # a sampler's, from a test that serves every workload

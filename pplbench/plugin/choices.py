@@ -17,7 +17,7 @@ from pplbench.core.case import Case
 from pplbench.core.cell import Cell, algorithms_under, model_of, ppl_of
 from pplbench.core.errors import InputError, require_known
 from pplbench.core.limits import Limits, Thresholds, Tolerances
-from pplbench.core.settings import Settings
+from pplbench.core.settings import Settings, parse_settings
 from pplbench.core.workloads import CHAIN, GRADIENT, WORKLOADS
 from pplbench.engine.installations import INSTALLED, Installations
 from pplbench.engine.options import LAUNCHES, EngineOptions, GateOptions, usual_references
@@ -50,7 +50,7 @@ class RunChoices:
     algorithms: tuple[str, ...]
     workloads: tuple[str, ...]
     data: list[str]  # what was read of the user's files
-    settings: Mapping[str, Mapping[str, float | str]]  # by algorithm
+    settings: Mapping[tuple[str, str], Mapping[str, float | str]]  # by PPL and algorithm
     seed: int
     save_draws: Path | None
     report: Path | None
@@ -257,28 +257,26 @@ def _specs(flag: str, entries: Iterable[str] | None, catalogue: Catalogue) -> di
     return specs
 
 
-def _settings(entries: Iterable[str], catalogue: Catalogue) -> dict[str, dict[str, float | str]]:
-    """By algorithm. A setting that names no algorithm goes to each that reads it."""
-    added = {each.name: each.settings for ppl in catalogue.ppls.values() for each in ppl.more_algorithms}
-    kinds = {name: KINDS[catalogue.like(name)] for name in (*catalogue.algorithms, GRADIENT.name)}
-    reads = {
-        name: [*kind.reads, *kind.execution, *kind.own, *added.get(name, ())] for name, kind in kinds.items()
-    }
-    by_algorithm: dict[str, dict[str, float | str]] = {name: {} for name in reads}
-    for entry in entries:
-        key, _, text = (part.strip() for part in entry.partition("="))
-        if not text:
-            raise InputError(f"--ppl-setting takes NAME=VALUE, not {entry!r}")
-        value = checks.number_or_word(text)
-        algorithm, _, name = key.rpartition(".")
-        if algorithm:
-            require_known("algorithm", algorithm, reads)
-        meant = [algorithm] if algorithm else list(reads)
-        require_known("setting", name, dict.fromkeys(known for each in meant for known in reads[each]))
-        for each in (each for each in meant if name in reads[each]):
-            Settings.of(catalogue.like(each), "quick", {name: value}, added.get(each))
-            by_algorithm[each][name] = value
-    return by_algorithm
+def _settings(entries: Iterable[str], catalogue: Catalogue) -> dict[tuple[str, str], dict[str, float | str]]:
+    """By PPL and algorithm. A setting goes to each that reads it, or to the algorithm that it names."""
+    algorithms = (*catalogue.algorithms, GRADIENT.name)
+    chosen: dict[tuple[str, str], dict[str, float | str]] = {}
+    for key, value in parse_settings(entries).items():
+        scope, dot, name = key.rpartition(".")
+        if dot:
+            require_known("algorithm", scope, algorithms)
+        known = []
+        for algorithm in [scope] if dot else algorithms:
+            like = catalogue.like(algorithm)
+            for ppl in catalogue.ppls.values():
+                own = added.settings if (added := ppl.added(algorithm)) else {}
+                choices = ppl.own_settings(like, 1) if ppl.own_settings else {}  # size only orders them
+                known += (reads := [*KINDS[like].settings, *own, *choices])
+                if name in reads:
+                    Settings.of(like, "quick", {name: value}, own, choices)
+                    chosen.setdefault((ppl.name, algorithm), {})[name] = value
+        require_known("setting", name, dict.fromkeys(known))
+    return chosen
 
 
 def _names(kind: str, entries: list[str] | None, known: Iterable[str]) -> tuple[str, ...]:

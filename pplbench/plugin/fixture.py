@@ -111,7 +111,7 @@ class PPLBenchmark:
             "seed": choices.seed,
             **declared.settings,
             **settings,
-            **choices.settings.get(cell.algorithm, {}),
+            **choices.settings.get((cell.ppl, cell.algorithm), {}),
         }
         return replace(
             Trial.of(catalogue, replace(problem, name=cell.problem), cell, choices.engine.tier, overrides),

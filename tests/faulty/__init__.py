@@ -28,6 +28,7 @@ def spec(fault, folder):
         newest=RECIPE,
         supports=() if fault == "sound" else ("chain_method=parallel", "device=gpu", "precision=float32"),
         needs_build=fault.startswith("built"),
+        own_settings=(lambda *_: {"autodiff": ("forward", "reverse")}) if fault == "choosy" else None,
     )
 
 

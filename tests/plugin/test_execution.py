@@ -81,12 +81,29 @@ def test_the_gpu_is_recorded_and_times_from_another_are_not_judged(project):
         ("cores=all", "cores must be a whole number"),
         ("hmc.metric=dense", "unknown setting 'metric'"),
         ("device", "takes NAME=VALUE"),
+        ("draws=10,draws=20", "gives draws twice, as 10 and as 20"),
+        ("nuts.draws=10 --ppl-setting=nuts.draws=20", "gives nuts.draws twice"),
     ],
 )
 def test_a_bad_value_is_refused_before_anything_runs(project, setting, message):
-    run = project.run(*NUTS, f"--ppl-setting={setting}")
+    run = project.run(*NUTS, *f"--ppl-setting={setting}".split())
     assert (run.code, project.notes("launches")) == (4, [])
     assert message in run.output
+
+
+@pytest.mark.parametrize("given", ["nuts.draws=400,draws=300", "draws=300,nuts.draws=400"])
+def test_a_setting_for_one_algorithm_overrides_that_for_all(project, given):
+    run = project.run("benchmarks", f"--ppl-setting={given}")
+    assert [run.cell("healthy", each)["settings"]["draws"] for each in ("nuts", "advi")] == [400, 300]
+
+
+def test_a_ppls_own_setting_goes_to_that_ppl_alone(project):
+    faults = "healthy choosy"
+    run = project.run(*NUTS, "--ppl-setting=autodiff=reverse", faults=faults)
+    assert [run.cell(each)["settings"].get("autodiff") for each in faults.split()] == [None, "reverse"]
+    run = project.run(*NUTS, "--ppl-setting=autodiff=zygote", faults=faults)
+    assert run.code == 4
+    assert "choose from forward, reverse" in run.output
 
 
 @two_cores
