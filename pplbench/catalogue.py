@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -103,11 +103,11 @@ class Catalogue:
             return reason
         return None if cell.label in programs else f"{ppl.name} has no program for {cell.model}"
 
-    def why_not_executed(self, cell: Cell, settings: Settings) -> str | None:
-        """Why a cell that exists cannot have these execution settings, if so."""
+    def why_not_executed(self, cell: Cell, settings: Settings, given: Collection[str]) -> str | None:
+        """Why a cell that exists cannot have these settings, if so. `given` names those of the user."""
         if cell.workload == CHAIN.name and "chain_method" in settings.execution:
             return "a chain cell times one chain at a time; chain_method needs the call workload"
-        return self.ppl(cell.ppl).why_not_executed(cell.algorithm, settings)
+        return self.ppl(cell.ppl).why_not_executed(cell, settings, given)
 
     def why_model_unsupported(self, cell: Cell) -> str | None:
         """The same for a cell of one of the catalogue's models, before its problem is made."""

@@ -107,7 +107,7 @@ def _trial(options: argparse.Namespace, tier: str) -> Trial:
         settings[key.removeprefix(f"{cell.algorithm}.")] = value
     trial = Trial.of(catalogue, problem, cell, tier, settings)
     reason = catalogue.why_unsupported(cell, problem.discrete, problem.programs)
-    if reason := reason or catalogue.why_not_executed(cell, trial.settings):
+    if reason := reason or catalogue.why_not_executed(cell, trial.settings, trial.overridden):
         raise InputError(reason)
     tolerances = (
         Tolerances().updated(declared.tolerances).updated(Tolerances.parse(_items(options.ppl_tolerance)))

@@ -143,8 +143,8 @@ class Settings:
 
     @property
     def threads(self) -> int:
-        """How many a numerical library may use. Parallel chains have one each."""
-        return 1 if self.chain_method == "parallel" else self.cores
+        """How many one chain may use. Parallel chains share the cores."""
+        return max(self.cores // self.chains, 1) if self.chain_method == "parallel" else self.cores
 
     def for_gradient(self) -> Settings:
         """Those under which one chain of this sampler takes its gradients."""

@@ -126,7 +126,7 @@ class Engine:
     def _interpreter_for(self, trial: Trial) -> Interpreter | NotMeasured:
         cell, options, catalogue = trial.cell, self._options, self.installations.catalogue
         reason = catalogue.why_unsupported(cell, trial.problem.discrete, trial.problem.programs)
-        if reason := reason or catalogue.why_not_executed(cell, trial.settings):
+        if reason := reason or catalogue.why_not_executed(cell, trial.settings, trial.overridden):
             return NotMeasured(cell, "unsupported", reason)
         if trial.why_slow and not options.run_slow:
             return NotMeasured(cell, "slow", trial.why_slow)

@@ -7,7 +7,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-import pplbench.ppls.jax_terms  # noqa: F401
 from pplbench.core.split import Array, Arrays
 from pplbench.ppls.contract import GradientLoop
 

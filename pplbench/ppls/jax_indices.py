@@ -6,7 +6,6 @@ from typing import Any
 import jax
 from jax.experimental import checkify
 
-import pplbench.ppls.jax_terms  # noqa: F401
 from pplbench.core.split import Arrays
 
 

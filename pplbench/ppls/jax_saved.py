@@ -6,7 +6,6 @@ from typing import Any
 import jax
 import numpy as np
 
-import pplbench.ppls.jax_terms  # noqa: F401
 from pplbench.core.split import Arrays
 from pplbench.ppls.contract import Job, Output, Sampler
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pplbench.core.algorithms import LIKENESSES
-from pplbench.core.cell import label_of
+from pplbench.core.cell import Cell, label_of
 from pplbench.core.settings import ALGORITHMS, Settings
 from pplbench.core.workloads import GRADIENT
 
@@ -90,6 +90,18 @@ class Program:
 
 
 @dataclass(frozen=True)
+class GivenSetting:
+    """A key of `why_not`, for a setting that some cells cannot apply. They run unless a user gives it."""
+
+    setting: str
+    activities: tuple[str, ...]  # each ALGORITHM or ALGORITHM@WORKLOAD
+    when: Callable[[Settings], bool] = lambda _settings: True  # if only some values are beyond them
+
+    def matches(self, cell: Cell, settings: Settings, given: Collection[str]) -> bool:
+        return self.setting in given and cell.activity in self.activities and self.when(settings)
+
+
+@dataclass(frozen=True)
 class PPL:
     name: str
     adapter: Path
@@ -102,7 +114,9 @@ class PPL:
     detect: Callable[[], bool] | None = None  # whether the running interpreter has it, if there is no module
     more_packages: str | None = None  # "module:function" that describes a PPL that is not a Python package
     needs_build: bool = False  # whether an external compiler makes one build for all algorithms
-    why_not: Mapping[str, str] = field(default_factory=dict)  # by a name's last part, or by NAME=VALUE
+    why_not: Mapping[str | GivenSetting, str] = field(
+        default_factory=dict
+    )  # a str is an activity, or NAME=VALUE
     optional: bool = False  # whether it is installed only when named
     own_settings: Callable[[str, int], Choices] | None = None  # by stock algorithm and parameter count
     more_algorithms: tuple[Algorithm, ...] = ()
@@ -181,14 +195,17 @@ class PPL:
         usual = f"{self.name} has no file for the gradient workload"
         return None if self.gradient else self.why_not.get(GRADIENT.name, usual)
 
-    def why_not_executed(self, algorithm: str, settings: Settings) -> str | None:
-        """Why it cannot follow these execution settings, if so. Any PPL can be given more cores."""
-        added = self.added(algorithm)
+    def why_not_executed(self, cell: Cell, settings: Settings, given: Collection[str]) -> str | None:
+        """Why it cannot apply these settings, if so. `given` names those that the user chose."""
+        added = self.added(cell.algorithm)
         for choice in (f"{name}={value}" for name, value in settings.execution.items() if name != "cores"):
             if choice not in self.supports:
                 return self.why_not.get(choice, f"{self.name} does not support {choice}")
             if added and choice not in added.supports:
-                return f"{self.name}'s {algorithm} does not support {choice}"
+                return f"{self.name}'s {cell.algorithm} does not support {choice}"
+        for key, reason in self.why_not.items():
+            if isinstance(key, GivenSetting) and key.matches(cell, settings, given):
+                return reason
         return None
 
     @property

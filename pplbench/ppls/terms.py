@@ -29,3 +29,23 @@ def variables(settings: Settings = PLAIN) -> dict[str, str]:
 
 def of_this_child() -> Settings:
     return Settings(**json.loads(os.environ[SETTINGS])) if SETTINGS in os.environ else PLAIN
+
+
+def apply() -> None:
+    """Set the variables by which libraries choose a device and a precision. A child does this first of all.
+
+    They are not among `variables`, where they would pass for the user's own and be recorded.
+    """
+    settings = of_this_child()
+    os.environ.update(
+        JAX_ENABLE_COMPILATION_CACHE="false",
+        JAX_ENABLE_X64=str(settings.precision == "float64"),
+        PYTENSOR_FLAGS=f"{os.environ.get('PYTENSOR_FLAGS', '')},floatX={settings.precision}",
+    )
+    if settings.device == "cpu":
+        os.environ.update(CUDA_VISIBLE_DEVICES="", JAX_PLATFORMS="cpu")
+        return
+    # Or float32 would be TF32, with 10 bits for 23: in JAX's products, and in torch's convolutions.
+    os.environ.update(JAX_DEFAULT_MATMUL_PRECISION="highest", NVIDIA_TF32_OVERRIDE="0")
+    # JAX would claim most of the GPU's memory, and leave none for the other side of a comparison.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from pplbench.core import files
+from pplbench.core.settings import Settings
 from pplbench.runner.locks import locked
 
 
@@ -21,6 +22,12 @@ class Build:
     cpu_s: float | None = None
     peak_rss_mb: float | None = None
     is_new: bool = False  # whether this very request made it
+
+
+def variant(settings: Settings) -> str:
+    """The end of a build's name. It has the settings that a compiler may need, if not at their defaults."""
+    names = [value for name, value in settings.execution.items() if name in ("device", "precision")]
+    return "".join(f"-{name}" for name in names) + ("-threads" if settings.threads > 1 else "")
 
 
 def obtain(

@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from pplbench.core.settings import Settings
-from pplbench.ppls import python_programs
+from pplbench.ppls import python_programs, terms
 from pplbench.ppls.clocks import Stopwatch
 from pplbench.ppls.contract import Called, Caller, GradientLoop, Job, Output, Portable, Sampler
 from pplbench.ppls.inspection import Inspector
@@ -182,6 +182,7 @@ def _read_job(job_file: str) -> Job:
 
 def main(reply_descriptor: str) -> None:
     faulthandler.enable()
+    terms.apply()
     # A program that the PPL starts must not be able to swallow a request.
     requests = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

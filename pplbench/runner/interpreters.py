@@ -15,6 +15,7 @@ from typing import Any, Literal
 
 from pplbench.core.cell import Cell
 from pplbench.core.errors import CellError
+from pplbench.core.settings import Settings
 from pplbench.core.software import Package, Software
 from pplbench.core.workloads import CALL
 from pplbench.ppls import terms
@@ -130,6 +131,10 @@ class Interpreter:
             remedy = f"run `pplbench install {self.ppl.name}`"
             remedy += ", with `--load FILE` if a conftest.py adds it" if added else ""
         return f"{cell.activity} needs {', '.join(absent)}; {remedy}"
+
+    def require_packages(self, settings: Settings) -> None:
+        """Raise CellError unless this is a usable interpreter, with any package that the settings choose."""
+        _ = self.versions
 
     @property
     def own_package(self) -> str:

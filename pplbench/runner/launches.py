@@ -60,7 +60,7 @@ def started(
         replace(each, timeout_s=len(executions) * each.timeout_s, progress=sides.report)
         for each in executions
     ]
-    sides.each(lambda side: executions[side].interpreter.versions)  # refuses what is not a usable interpreter
+    sides.each(lambda side: executions[side].interpreter.require_packages(task.settings))
     with ExitStack() as stack:
         if task.settings.device == "gpu":
             stack.enter_context(own_gpu(lambda: candidate.progress("waiting for the GPU")))

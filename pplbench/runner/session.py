@@ -233,9 +233,8 @@ def build_for(
 
     def make(folder: Path) -> tuple[float, ...]:
         # A child of its own keeps the compiler's memory out of whichever cell happens to come first.
-        with Child(
-            interpreter, Allowance(execution.timeout_s, execution.memory_mb), cores, progress
-        ) as child:
+        allowance = Allowance(execution.timeout_s, execution.memory_mb)
+        with Child(interpreter, allowance, cores, progress, task.settings) as child:
             child.shares_core = execution.shares_core
             load_adapter(child, task)
             reply = child.ask("compilation", do="build", job_file=write_job(child, task, folder))
@@ -246,6 +245,7 @@ def build_for(
         task.program_hash, VERSION, interpreter.executable, interpreter.layer, interpreter.toolchain
     )
     maker += "-gradient" if task.gradient else ""  # its file may build something else
+    maker += builds.variant(task.settings)
     folder, run = root / f"{interpreter.ppl.name}-{maker}", execution.run_folder.name
     return builds.obtain(folder, run, make, lambda: progress("waiting for a shared build"), for_a_cell)
 

@@ -2,10 +2,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from pplbench.ppls import numpyro
-from pplbench.ppls.spec import PPL, PYTHON, Algorithm, Recipe
+from pplbench.ppls.spec import PPL, PYTHON, Algorithm, GivenSetting, Recipe
 
 HERE = Path(__file__).parent
 SUPPORTS = ("device=gpu", "precision=float32")
+# Pathfinder does the work of every iteration that it is allowed, even after its path has ended.
+MOST_ITERATIONS = 100
+FEWEST_STEPS = 1.1  # in an average path of MAMS
 assert numpyro.SPEC.pinned is not None
 
 SPEC: PPL = PPL(
@@ -21,6 +24,12 @@ SPEC: PPL = PPL(
             ("nuts@call", "chain_method=parallel", "chain_method=vectorized"),
             "BlackJAX has no entry point for a whole fit; its users write their own loop",
         ),
+        GivenSetting("iterations", ("pathfinder",), lambda settings: settings.iterations > MOST_ITERATIONS): (
+            f"BlackJAX's Pathfinder cannot stop early, so it runs at most iterations={MOST_ITERATIONS}"
+        ),
+        GivenSetting(
+            "mean_steps", ("mams",), lambda settings: float(settings.own["mean_steps"]) <= FEWEST_STEPS
+        ): (f"mean_steps must be above {FEWEST_STEPS}, or BlackJAX's tuner shrinks its step to 0"),
     },
     packages=("blackjax", *numpyro.SPEC.packages),
     detect=lambda: replace(SPEC, detect=None).is_here() and numpyro.SPEC.is_here(),

@@ -10,15 +10,9 @@ from pplbench.ppls.blackjax.posterior import MCLACHLAN_GRADIENTS, Unconstrained,
 from pplbench.ppls.contract import Job, Sampler
 from pplbench.ppls.jax_sampler import compile_sampler
 
-FEWEST_STEPS = 1.1
-
 
 def prepare(job: Job) -> Sampler:
     posterior, settings = Unconstrained(job), job.settings
-    if float(settings.own["mean_steps"]) <= FEWEST_STEPS:
-        raise SystemExit(
-            f"mean_steps must be above {FEWEST_STEPS}, or BlackJAX's tuner shrinks its step to 0"
-        )
     random_length = adjusted_mclmc_dynamic.make_random_trajectory_length_fn(True)
 
     def fit(key: Any, start: Any) -> Any:

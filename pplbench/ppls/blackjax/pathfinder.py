@@ -7,12 +7,10 @@ from blackjax.vi import multipathfinder, pathfinder
 from jax.flatten_util import ravel_pytree
 
 from pplbench.ppls.approximations import HISTORY_SIZE
+from pplbench.ppls.blackjax import MOST_ITERATIONS
 from pplbench.ppls.blackjax.posterior import Unconstrained
 from pplbench.ppls.contract import Job, Sampler
 from pplbench.ppls.jax_sampler import compile_sampler
-
-# BlackJAX does the work of every iteration that it is allowed, even after its path has ended.
-MOST_ITERATIONS = 100
 
 
 def prepare(job: Job) -> Sampler:

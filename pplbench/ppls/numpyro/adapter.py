@@ -10,8 +10,8 @@ from numpyro.infer.autoguide import AutoMultivariateNormal, AutoNormal
 
 from pplbench.core.settings import Settings
 from pplbench.ppls.contract import ADVI_INITIAL_SCALE, Job, LogDensity, Sampler
+from pplbench.ppls.jax_gpu import gpu as gpu
 from pplbench.ppls.jax_sampler import compile_density, compile_sampler
-from pplbench.ppls.jax_terms import gpu as gpu
 
 numpyro.enable_validation(False)
 

@@ -12,7 +12,7 @@ from numpyro.infer.autoguide import AutoMultivariateNormal, AutoNormal
 from pplbench.core.settings import Settings
 from pplbench.ppls.contract import Called, Caller, Job
 from pplbench.ppls.jax_compilations import compilations as compilations
-from pplbench.ppls.jax_terms import gpu as gpu
+from pplbench.ppls.jax_gpu import gpu as gpu
 
 
 def define(job: Job) -> Caller:

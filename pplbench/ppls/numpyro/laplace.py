@@ -14,7 +14,6 @@ from numpyro.infer import Trace_ELBO, init_to_value
 from numpyro.infer.autoguide import AutoLaplaceApproximation
 from scipy.optimize import minimize
 
-import pplbench.ppls.jax_terms  # noqa: F401
 from pplbench.core.split import Arrays
 from pplbench.ppls.approximations import HISTORY_SIZE, require_mode
 from pplbench.ppls.contract import Job, Output, Sampler

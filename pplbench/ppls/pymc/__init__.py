@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import ALGORITHMS
-from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, Recipe
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, GivenSetting, Recipe
 
 # Later releases refuse this PyMC. Up to 0.15.1, they fit in the same way.
 EXTRAS = "pymc-extras==0.12.1"
@@ -18,6 +18,9 @@ SPEC = PPL(
     why_not={
         "chain_method=vectorized": "PyMC's own samplers cannot batch their chains",
         "device=gpu": "PyMC's own samplers run on the CPU only",
+        GivenSetting(
+            "init_radius", ("advi@call", "advi_fullrank@call", "hmc@call", "nutpie@call", "nuts@call")
+        ): ("pm.sample and pm.fit choose their own starts, and have no init_radius"),
     },
     packages=("pymc", "pytensor", "numba", "numpy", "scipy"),
     module="pymc",

@@ -12,6 +12,8 @@ import pymc as pm
 
 from pplbench.ppls.contract import Called, Caller, Job
 
+EARLY_DEPTH = 8  # PyMC's own limit for its first 200 iterations, whatever max_treedepth is
+
 
 def define(job: Job) -> Caller:
     model, settings = model_of(job), job.settings
@@ -23,6 +25,7 @@ def define(job: Job) -> Caller:
     if settings.algorithm == "nuts":
         nuts = {
             "max_treedepth": settings.max_depth,
+            "early_max_treedepth": min(settings.max_depth, EARLY_DEPTH),
             "step_scale": step_scale,
             "target_accept": settings.target_accept,
         }
@@ -49,6 +52,8 @@ def model_of(job: Job) -> Any:
 
 def sampling(job: Job, model: Any, nuts: Mapping[str, float] | None = None, **options: Any) -> Caller:
     settings = job.settings
+    if settings.threads > 1:  # by default BLAS may use `cores`, which is 1 for sequential chains
+        options["blas_cores"] = settings.cores
 
     def call(seed: int) -> Called:
         own = {"nuts": dict(nuts)} if nuts else {}  # a copy, since PyMC changes it

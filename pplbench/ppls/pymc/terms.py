@@ -1,19 +1,8 @@
-"""Importing this, before PyMC, gives PyMC the cell's precision and empty caches."""
+"""Importing this, before PyMC, gives PyMC empty caches."""
 
 import os
 from pathlib import Path
 
-from pplbench.ppls import terms
-
 # Numba and PyTensor read these on import. The child's folder is new, so their caches on disk start empty.
 os.environ["NUMBA_CACHE_DIR"] = str(Path("numba").absolute())
-os.environ["PYTENSOR_FLAGS"] = ",".join(
-    filter(
-        None,
-        [
-            os.environ.get("PYTENSOR_FLAGS"),
-            f"base_compiledir='{Path.cwd()}'",
-            f"floatX={terms.of_this_child().precision}",
-        ],
-    )
-)
+os.environ["PYTENSOR_FLAGS"] = f"{os.environ.get('PYTENSOR_FLAGS', '')},base_compiledir='{Path.cwd()}'"

@@ -3,6 +3,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+from pplbench.ppls.pyro.terms import gpu as gpu
+
+# isort: split
 import pyro
 import torch
 from pyro import poutine
@@ -14,7 +18,6 @@ from pyro.ops.integrator import potential_grad
 from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
 from pplbench.ppls.contract import ADVI_INITIAL_SCALE, Job, LogDensity, Output, Sampler
-from pplbench.ppls.pyro.terms import gpu as gpu
 
 # TorchScript profiles a trace's first calls, forward and backward, before it optimises them.
 JIT_CALLS = 10

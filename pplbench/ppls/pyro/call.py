@@ -4,13 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+from pplbench.ppls.pyro.terms import gpu as gpu
+
+# isort: split
 import pyro
 import torch
 from pyro.infer import HMC, MCMC, NUTS, SVI, Predictive, Trace_ELBO
 from pyro.infer.autoguide import AutoMultivariateNormal, AutoNormal, init_to_uniform, init_to_value
 
 from pplbench.ppls.contract import Called, Caller, Job
-from pplbench.ppls.pyro.terms import gpu as gpu
 
 
 def define(job: Job) -> Caller:

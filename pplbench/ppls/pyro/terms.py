@@ -1,4 +1,7 @@
-"""Importing this puts torch on the cell's terms: its device, its precision and its threads."""
+"""Importing this puts torch on the cell's terms: its device, its precision and its threads.
+
+torch has no variables for the first two, so import this before Pyro, which may make tensors.
+"""
 
 import torch
 

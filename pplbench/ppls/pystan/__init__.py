@@ -3,8 +3,9 @@ import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
+from pplbench.core.settings import Settings
 from pplbench.ppls import stan
-from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Recipe
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, GivenSetting, Recipe
 from pplbench.ppls.stan import toolchain
 
 
@@ -21,6 +22,10 @@ def describe_compiler() -> dict[str, dict[str, str]]:
     return {"httpstan": toolchain.compiler(command, os.environ)}
 
 
+def _would_overlap(settings: Settings) -> bool:
+    return settings.chain_method == "sequential" and min(settings.cores, settings.chains) > 1
+
+
 SPEC = PPL(
     name="pystan",
     adapter=Path(__file__).with_name("adapter.py"),
@@ -34,6 +39,9 @@ SPEC = PPL(
         **dict.fromkeys(("advi", "advi_fullrank", "gibbs", "hmc"), "PyStan 3 offers NUTS only"),
         "gradient": "PyStan takes each gradient by an HTTP request, which its sampler does not; see stan's",
         "metric=dense": "PyStan 3 offers only a diagonal metric",
+        GivenSetting("cores", ("nuts@call",), _would_overlap): (
+            "on several cores, PyStan runs its chains at once; add chain_method=parallel"
+        ),
     },
     packages=("pystan", "httpstan", "numpy"),
     module="stan",

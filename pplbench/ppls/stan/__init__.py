@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 
 from pplbench.core.settings import GRADIENT_ALGORITHMS
-from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Algorithm, Recipe
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Algorithm, GivenSetting, Recipe
 from pplbench.ppls.stan import toolchain
 
 METRICS = {"diagonal": "diag_e", "dense": "dense_e"}
 LIKELIHOOD = "log_lik"  # the usual name for each observation's log likelihood
-LACKING = {  # in PyStan too
+LACKING: dict[str | GivenSetting, str] = {  # in PyStan too
     "chain_method=vectorized": "Stan cannot batch its chains",
     "device=gpu": "Stan's GPU support needs a build with OpenCL, which pplbench does not make",
     "precision=float32": "Stan computes in float64 only",
@@ -53,6 +53,9 @@ SPEC = PPL(
         **LACKING,
         "gibbs": "Stan has no sampler for discrete parameters",
         "hmc@call": "CmdStanPy offers no static HMC",
+        GivenSetting("learning_rate", ("advi@call", "advi_fullrank@call")): (
+            "CmdStanPy cannot read a fit that was given a learning_rate, so Stan searches for its own"
+        ),
     },
     packages=("cmdstan", "numpy"),
     more_packages=f"{__name__}:describe_cmdstan",

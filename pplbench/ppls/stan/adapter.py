@@ -23,8 +23,9 @@ def build(job: Job, main: Path | None = None) -> None:
     """`main` is a C++ file that takes the place of CmdStan's own."""
     (job.scratch / "model.stan").write_text(source.text(job.program), encoding="utf-8")
     with _for_make(job.scratch) as scratch:
-        # A copy, since make puts the object file beside it.
-        options = [f"CMDSTAN_MAIN={shutil.copy(main, scratch)}"] if main else []
+        options = [f"{name}={value}" for name, value in toolchain.options_for(job.settings).items()]
+        if main:  # a copy, since make puts the object file beside it
+            options.append(f"CMDSTAN_MAIN={shutil.copy(main, scratch)}")
         command = ["make", "-C", str(HOME), *options, str(scratch / "model")]
         made = subprocess.run(command, env=toolchain.variables_for(HOME))
     if made.returncode:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +25,11 @@ def define(job: Job) -> Caller:
 
 def _compiled(job: Job) -> Any:
     """Its executable ends up where the adapter looks for one, to check the program."""
+    build = partial(cmdstanpy.CmdStanModel, cpp_options=toolchain.options_for(job.settings))
     if toolchain.suits_make(job.build):
-        return cmdstanpy.CmdStanModel(stan_file=_copy(job.program, job.build))
+        return build(stan_file=_copy(job.program, job.build))
     with toolchain.plain_folder() as folder:
-        shutil.copy(cmdstanpy.CmdStanModel(stan_file=_copy(job.program, folder)).exe_file, job.build)
+        shutil.copy(build(stan_file=_copy(job.program, folder)).exe_file, job.build)
     return cmdstanpy.CmdStanModel(exe_file=job.build / "model")
 
 
@@ -49,6 +51,9 @@ def _sample(job: Job, model: Any) -> Caller:
             data=job.data,
             chains=settings.chains,
             parallel_chains=settings.cores if settings.chain_method == "parallel" else 1,
+            threads_per_chain=settings.threads,
+            # A build with threads would otherwise start all the chains in one process, where they overlap.
+            force_one_process_per_chain=settings.threads > 1 or None,
             seed=seed,
             inits=job.start or settings.init_radius,
             iter_warmup=settings.warmup,

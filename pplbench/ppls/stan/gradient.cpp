@@ -6,6 +6,7 @@
 
 #include <stan/callbacks/logger.hpp>
 #include <stan/io/json/json_data.hpp>
+#include <stan/math/prim/core/init_threadpool_tbb.hpp>
 #include <stan/model/gradient.hpp>
 #include <stan/model/model_base.hpp>
 
@@ -43,6 +44,7 @@ void serve(const stan::model::model_base& model) {
 
 int main(int, const char* arguments[]) {
   try {
+    stan::math::init_threadpool_tbb();  // from STAN_NUM_THREADS, as CmdStan's main does
     stan::json::json_data data = read_json(arguments[1]);
     serve(new_model(data, 0, nullptr));
   } catch (const std::exception& error) {

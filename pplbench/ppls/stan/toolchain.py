@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from pplbench.core.settings import Settings
+
 # conda's CmdStan finds its compiler through the variables that activation sets.
 ACTIVATE = """
 export CONDA_PREFIX="$0" PATH="$0/bin:$PATH"
@@ -24,6 +26,11 @@ def variables_for(cmdstan: Path) -> dict[str, str]:
         return dict(os.environ)
     entries = os.fsdecode(subprocess.check_output(["bash", "-c", ACTIVATE, prefix])).split("\0")
     return dict(entry.partition("=")[::2] for entry in entries if entry)
+
+
+def options_for(settings: Settings) -> dict[str, str]:
+    """make's options. Without threads, `reduce_sum`, `map_rect` and Pathfinder's paths stay on one core."""
+    return {"STAN_THREADS": "true"} if settings.threads > 1 else {}
 
 
 def compiler(command: str, variables: Mapping[str, str]) -> dict[str, str]:

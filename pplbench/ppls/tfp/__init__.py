@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import GRADIENT_ALGORITHMS
-from pplbench.ppls.spec import PPL, PYTHON, SCIPY, Recipe
+from pplbench.ppls.spec import PPL, PYTHON, SCIPY, GivenSetting, Recipe
 
 SPEC = PPL(
     name="tfp",
@@ -17,6 +17,9 @@ SPEC = PPL(
         "metric=dense": "TFP's windowed adaptation learns only a diagonal metric",
         "gibbs": "TFP has no Gibbs sampler for discrete parameters",
         "advi_fullrank@call": "TFP's ready-made full-rank surrogate fails under jax.jit",
+        GivenSetting(
+            "init_radius", ("advi@call",)
+        ): "TFP's surrogate chooses its own start, and has no init_radius",
     },
     packages=("tensorflow-probability", "tfp-nightly", "jax", "jaxlib", "optax", "numpy", "scipy"),
     module="tensorflow_probability",

@@ -7,8 +7,8 @@ from tensorflow_probability.substrates import jax as tfp
 
 from pplbench.core.settings import Settings
 from pplbench.ppls.contract import ADVI_INITIAL_SCALE, DIVERGENT_ENERGY, Job, LogDensity, Sampler
+from pplbench.ppls.jax_gpu import gpu as gpu
 from pplbench.ppls.jax_sampler import compile_density, compile_sampler
-from pplbench.ppls.jax_terms import gpu as gpu
 from pplbench.ppls.tfp.parts import named, packed, target_of
 
 

@@ -10,7 +10,7 @@ from tensorflow_probability.substrates import jax as tfp
 
 from pplbench.ppls.contract import DIVERGENT_ENERGY, Called, Caller, Job
 from pplbench.ppls.jax_compilations import compilations as compilations
-from pplbench.ppls.jax_terms import gpu as gpu
+from pplbench.ppls.jax_gpu import gpu as gpu
 from pplbench.ppls.tfp.parts import named, packed, random_point, target_of
 
 

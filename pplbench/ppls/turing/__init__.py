@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import ALGORITHMS
-from pplbench.ppls.spec import PPL, Choices
+from pplbench.ppls.spec import PPL, Choices, GivenSetting
 
 FORWARD_MODE_LIMIT = 20  # inputs of a gradient
 
@@ -26,6 +26,9 @@ SPEC = PPL(
         "chain_method=vectorized": "Turing cannot batch its chains",
         "device=gpu": "Turing's samplers run on the CPU only",
         "precision=float32": "pplbench runs Turing in float64 only",
+        GivenSetting("init_radius", ("advi@call", "advi_fullrank@call")): (
+            "Turing's vi chooses its own start, and has no init_radius"
+        ),
     },
     packages=("Turing", "DynamicPPL", "AdvancedHMC", "AdvancedVI", "ForwardDiff", "Mooncake"),
     optional=True,

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pplbench.core.errors import CellError
+from pplbench.core.settings import Settings
 from pplbench.ppls.spec import PPL, package_name
 from pplbench.runner.interpreters import Interpreter
 
@@ -62,6 +63,19 @@ class Julia(Interpreter):
                 found["digest"] = entry["git-tree-sha1"]
             described[package_name(name)] = found
         return described
+
+    def require_packages(self, settings: Settings) -> None:
+        """A setting whose value is a package of the PPL's own Project.toml needs that package."""
+        super().require_packages(settings)
+        assert self.ppl.project is not None
+        project = Path(self.files["project"])
+        absent = {*dependencies(self.ppl.project)} - {*dependencies(project)}
+        for name, value in settings.own.items():
+            if package := next((each for each in absent if package_name(each) == value), None):
+                raise CellError(
+                    f"{name}={value} needs {package}, which the Julia project {project} lacks;"
+                    f" add that with Pkg, or choose another {name} with --ppl-setting"
+                )
 
     @property
     def place(self) -> str:
