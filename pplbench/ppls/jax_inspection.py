@@ -9,7 +9,6 @@ import numpy as np
 from jax.experimental import checkify
 from jax.flatten_util import ravel_pytree
 
-import pplbench.ppls.jax_terms  # noqa: F401
 from pplbench.core.split import Array, Arrays
 from pplbench.ppls.inspection import Inspector
 

@@ -25,7 +25,10 @@ def _pointwise(distribution: Any, value: Any) -> Any:
 
 class TFPInspector(JaxInspector):
     def __init__(self, job: Job) -> None:
-        target = self._target = job.python_model(jnp.asarray)()
+        target = job.python_model(jnp.asarray)()
+        if not (job.own or hasattr(target, "pins")):  # a built-in model that has no data
+            target = target.experimental_pin({})
+        self._target = target
         if not hasattr(target, "pins") or type(target.dtype) in (list, tuple):
             raise ProgramError(
                 f"{job.program} must return a joint distribution of named parts, with the observations"
