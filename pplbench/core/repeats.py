@@ -35,7 +35,9 @@ class _Append(argparse.Action):
 
     def __call__(self, parser: Any, namespace: argparse.Namespace, value: Any, _flag: Any = None) -> None:
         form = str(self.metavar)
-        entries = value.split(",") if form == "NAME=VALUE" else [value] if form.startswith("PPL=") else []
+        entries = (
+            value.split(",") if form.endswith("NAME=VALUE") else [value] if form.startswith("PPL=") else []
+        )
         for entry in entries:
             name, _, text = (part.strip() for part in entry.partition("="))
             what = f"{self.option_strings[-1]} {FORMER_NAMES.get(name, name)}"

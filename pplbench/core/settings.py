@@ -54,8 +54,6 @@ def parse_settings(entries: Iterable[str]) -> dict[str, float | str]:
         key, _, text = (part.strip() for part in entry.partition("="))
         if not text:
             raise InputError(f"--ppl-setting takes NAME=VALUE, not {entry!r}")
-        if key in given:
-            raise InputError(f"--ppl-setting gives {key} twice, as {given[key]} and as {text}; keep one")
         given[key] = checks.number_or_word(text)
     return dict(sorted(given.items(), key=lambda item: "." in item[0]))
 

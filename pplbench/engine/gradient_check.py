@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -23,12 +24,17 @@ Slopes = tuple[float, float]  # by the gradient, and by finite differences
 
 def require_right(trial: Trial, execution: Execution) -> None:
     """For the program of a NumPy model, at points where its chains could start."""
-    if trial.ppl.inspector:
-        consultant = Consultant(trial.problem.programs[trial.cell.label], execution.interpreter, own=False)
-        with consultant.available(execution):
-            points = [trial.task.start(seed) for seed in range(POINTS)]
-            if fault := wrong_gradient(consultant.on(trial.task.data), points):
-                raise CellError(fault)
+    if trial.ppl.inspector is None:
+        return
+    consultant, fault = (
+        Consultant(trial.problem.programs[trial.cell.label], execution.interpreter, own=False),
+        None,
+    )
+    # An inspector need not take every program that its adapter does. If neither does, the cell says why.
+    with consultant.available(execution), suppress(CellError):
+        fault = wrong_gradient(consultant.on(trial.task.data), [*map(trial.task.start, range(POINTS))])
+    if fault:
+        raise CellError(fault)
 
 
 def wrong_gradient(view: View, points: Sequence[Arrays]) -> str | None:

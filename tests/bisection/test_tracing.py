@@ -225,7 +225,7 @@ def test_a_record_names_only_versions(bisect, toy, tmp_path):
         (["--good=git:HEAD", "gp_regression.huge/toy/nuts"], "unknown instance 'gp_regression.huge'"),
         (["--good=git:HEAD", "gp_regression/toy/hmc"], "toy does not offer hmc"),
         (["--good=git:HEAD", "--ppl-setting=draws", CELL], "takes NAME=VALUE"),
-        (["--good=git:HEAD", "--ppl-setting=draws=10,draws=20", CELL], "gives draws twice"),
+        (["--good=git:HEAD", "--ppl-setting=draws=10,draws=20", CELL], "draws is given twice"),
         (["--good=git:HEAD", "--ppl-launches=1", CELL], "at least 2"),
     ],
 )

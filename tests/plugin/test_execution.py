@@ -81,8 +81,8 @@ def test_the_gpu_is_recorded_and_times_from_another_are_not_judged(project):
         ("cores=all", "cores must be a whole number"),
         ("hmc.metric=dense", "unknown setting 'metric'"),
         ("device", "takes NAME=VALUE"),
-        ("draws=10,draws=20", "gives draws twice, as 10 and as 20"),
-        ("nuts.draws=10 --ppl-setting=nuts.draws=20", "gives nuts.draws twice"),
+        ("draws=10,draws=20", "draws is given twice, as 10 and as 20"),
+        ("nuts.draws=10 --ppl-setting=nuts.draws=20", "nuts.draws is given twice"),
     ],
 )
 def test_a_bad_value_is_refused_before_anything_runs(project, setting, message):

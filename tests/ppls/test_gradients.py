@@ -1,6 +1,7 @@
 """The `gradient` workload against each real PPL."""
 
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import pplbench
 from pplbench.core.cell import Cell
 from pplbench.engine import fitting, scoring
+from pplbench.problems.of_model import problem_of
 from pplbench.registration import CATALOGUE
 from pplbench.runner import launches
 from pplbench.runner.execution import Execution, silent
@@ -72,6 +74,17 @@ def test_a_users_own_program_has_a_gradient_cell(real):
     outcome = pplbench.run(problem, "numpyro", workload="gradient", precision="float32")
     assert (outcome.cell.name, outcome.failures) == ("constraints/numpyro/gradient", ())
     assert (outcome.result.draws, outcome.result.metrics["s_per_gradient"] > 0) == ({}, True)
+
+
+def test_a_wrong_gradient_in_a_numpy_models_program_is_named(real, tmp_path):
+    real("numpyro")
+    problem = problem_of(SPLIT, CATALOGUE)
+    right = problem.programs["numpyro"]
+    text = right.file.read_text().replace("tau * z", "jax.lax.stop_gradient(tau) * z")
+    (wrong := tmp_path / "wrong.py").write_text(f"import jax\n{text}")
+    problem = replace(problem, programs={"numpyro": replace(right, file=wrong)})
+    [failure] = pplbench.run(problem, "numpyro", workload="gradient").failures
+    assert "the gradient is wrong in tau (" in failure.message
 
 
 def test_a_samplers_gradient_can_be_measured_on_two_sides_at_once(real, tmp_path):

@@ -25,11 +25,8 @@ def _pointwise(distribution: Any, value: Any) -> Any:
 
 class TFPInspector(JaxInspector):
     def __init__(self, job: Job) -> None:
-        target = job.python_model(jnp.asarray)()
-        if not (job.own or hasattr(target, "pins")):  # a built-in model that has no data
-            target = target.experimental_pin({})
-        self._target = target
-        if not hasattr(target, "pins") or type(target.dtype) in (list, tuple):
+        target = self._target = job.python_model(jnp.asarray)()
+        if job.own and (not hasattr(target, "pins") or type(target.dtype) in (list, tuple)):
             raise ProgramError(
                 f"{job.program} must return a joint distribution of named parts, with the observations"
                 " pinned by experimental_pin"
@@ -57,7 +54,8 @@ class TFPInspector(JaxInspector):
 
         self._draw = jax.jit(lambda key, radius: named(random_point(target, key, radius)))
         self._there_and_back, self._likelihood = jax.jit(there_and_back), jax.jit(likelihood)
-        jax.eval_shape(likelihood, self.draw(0, 1.0))  # an observation of the wrong shape is named here
+        if job.own:
+            jax.eval_shape(likelihood, self.draw(0, 1.0))  # an observation of the wrong shape is named here
 
     def _uncompiled_density(self, point: Any) -> Any:
         return self._target.unnormalized_log_prob(**point)
