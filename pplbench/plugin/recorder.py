@@ -65,13 +65,16 @@ class Recorder:
             bridge.save_even_without_timings(self._config)
         if self._config.getoption("benchmark_compare", None) and self._news:
             saved_runs.show(self._config, self._baselines())
-        self._problems = self._omissions() + _distinct(each.message for each in self._disagreements.values())
+        self._problems = self._omissions()
+        self._report_disagreements()
         self._unwritten += _distinct(news.leftovers.unwritten for news in self._news.values())
         self._name_draws()
         self._report()
         self._finishing = session
         result = yield
-        if (self._problems or self._unwritten) and session.exitstatus == pytest.ExitCode.OK:
+        if (
+            self._problems or self._unwritten or self._disagreements
+        ) and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         if not self._cut_short:
             endings.discard_checkpoints(self._config, self._checkpoints)
@@ -127,6 +130,13 @@ class Recorder:
     def _cut_short(self) -> bool:
         ended = self._finishing and self._finishing.exitstatus in ENDED and not self._finishing.shouldfail
         return bool(self._unwritten or not ended)
+
+    def _report_disagreements(self) -> None:
+        """Their tests have ended, so pytest is told of each as of an error in a teardown."""
+        for test, failure in self._disagreements.items():
+            path, _, name = test.partition("::")
+            report = pytest.TestReport(test, (path, None, name), {}, "failed", failure.message, "teardown")
+            self._config.hook.pytest_runtest_logreport(report=report)
 
     def _name_draws(self) -> None:
         for test, news in self._news.items():

@@ -51,8 +51,8 @@ def _different_moments(one: DetailedCell, other: DetailedCell, chance: float) ->
     parameters = ", ".join(dict.fromkeys(each[2].partition("[")[0] for each in strays))
     message = (
         f"{one.key.method} and {other.key.method} found different posteriors: they disagree on {parameters}"
-        f" (the {moment} of {name} is {values[0]:.6g} and {values[1]:.6g}, which is {z:.3g} Monte Carlo"
-        f" errors apart, and the limit is {limit:.3g})"
+        f" (the {moment} of {name} is {values[0]:.6g} and {values[1]:.6g}, which is {z:,.1f} Monte Carlo"
+        f" errors apart, and the limit is {limit:.1f})"
     )
     return Failure(SAME_POSTERIOR, message, z, limit)
 

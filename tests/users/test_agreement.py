@@ -89,7 +89,8 @@ def test_shared_quantities_that_differ_fail_the_run_and_a_merge_of_its_shards(pr
     shared = (*TWO, "--ppl-workload=chain", "--ppl-shared=mu")
     run = project.run(*shared, faults="")
     assert (run.code, [each["outcome"] for each in run.cells.values()]) == (1, ["failed", "failed"])
-    assert "FAILED: jags/gibbs and jags.b/gibbs found different posteriors: they disagree on mu" in run.output
+    assert "jags/gibbs and jags.b/gibbs found different posteriors: they disagree on mu" in run.output
+    assert [kind for kind, _ in run.junit.values()] == ["error", "error"]
 
     shards = [project.folder / f"{number}.json" for number in (1, 2)]
     for file in shards:
