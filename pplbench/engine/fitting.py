@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from pplbench.core.errors import CellError
@@ -12,6 +12,7 @@ from pplbench.core.parameter import Random, random_point
 from pplbench.core.split import Arrays
 from pplbench.engine.trials import Trial
 from pplbench.gates import equivalence
+from pplbench.gates.equivalence import Mismatch, Probe
 from pplbench.problems.problem import Problem
 from pplbench.runner import launches
 from pplbench.runner.execution import Execution
@@ -69,15 +70,30 @@ def equivalence_check(problem: Problem, task: Task) -> Callable[[Session], None]
 
     # A discrete model has one parameter, and few of its states agree by chance.
     points = [draw() for _ in range(8 * PROBE_POINTS if problem.discrete else PROBE_POINTS)]
-    expected = {probe: density(probe.point) for probe in equivalence.probes(points)}
-    if problem.own:  # moving one parameter alone may break a bound that depends on another
-        expected = {probe: value for probe, value in expected.items() if math.isfinite(value)}
-    probes, precision = list(expected), task.settings.precision
-    noises = equivalence.noise(probes, lambda points: [*map(density, points)]) if problem.own else ()
+    checks = [_check_at(equivalence.probes(points), density, problem, task)]
+    # float32 overflows sooner than the density that it is held to, which is no fault far from the posterior.
+    if task.settings.precision != "float64" and (typical := problem.typical_points()[:PROBE_POINTS]):
+        checks.append(_check_at([Probe(None, point) for point in typical], density, problem, task))
 
     def check(session: Session) -> None:
-        found = session.log_density([probe.point for probe in probes])
-        if wrong := equivalence.mismatch(probes, [*expected.values()], found, precision, noises):
+        wrong, *others = (each(session) for each in checks)
+        if wrong and all(others):
             raise CellError(f"the program is not the model: {wrong.describe('the model', 'the program')}")
+
+    return check
+
+
+def _check_at(
+    probes: Sequence[Probe], density: Callable[[Arrays], float], problem: Problem, task: Task
+) -> Callable[[Session], Mismatch | None]:
+    expected = {probe: density(probe.point) for probe in probes}
+    if problem.own:  # moving one parameter alone may break a bound that depends on another
+        expected = {probe: value for probe, value in expected.items() if math.isfinite(value)}
+    kept = list(expected)
+    noises = equivalence.noise(kept, lambda points: [*map(density, points)]) if problem.own else ()
+
+    def check(session: Session) -> Mismatch | None:
+        found = session.log_density([probe.point for probe in kept])
+        return equivalence.mismatch(kept, [*expected.values()], found, task.settings.precision, noises)
 
     return check

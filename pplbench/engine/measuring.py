@@ -96,7 +96,10 @@ class Engine:
             with self._surveyed(problem, silent) as survey:
                 return list(survey.binding(survey.first).summary())
         except (CellError, InputError) as error:
-            return ["the data could not be read:", *(f"  {line}" for line in str(error).splitlines())]
+            return [
+                "the data cannot be passed to the program:",
+                *(f"  {line}" for line in str(error).splitlines()),
+            ]
 
     @contextmanager
     def _posed(self, problem: Problem, label: str | None, progress: Progress) -> Iterator[Problem]:

@@ -48,6 +48,12 @@ def prove_at(points: Sequence[Arrays], sampled: Witness, partner: Witness) -> No
     for witness in (sampled, partner) if partner.rounds_probabilities else (sampled,):
         pairs = zip(points, witness.view.log_densities(points), strict=True)
         points = [point for point, density in pairs if math.isfinite(density)]
+    if len(points) < 2:
+        raise CellError(
+            f"the {sampled.label} and {partner.label} programs cannot be proven to be the same posterior,"
+            " since rounding leaves one with no density at the draws. To compare them all the same, pass"
+            f" --ppl-shared {','.join(sampled.shapes)}"
+        )
     whole = [Probe(None, point) for point in points]
     if (mismatch := _mismatch(whole, sampled.view, partner.view)) is None:
         return

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import fields, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from pplbench.core.draws import unstack
@@ -132,6 +132,7 @@ class Survey:
             self._alone(own, lead),
             split=replace(split, origin=origin),
             test_likelihood=_likelihood_of(scorer.on_test_data(), list(scorer.shapes)) if scorer else None,
+            typical_points=partial(self._posterior, label),
             partners=partners,
             scored_names=scored,
         )

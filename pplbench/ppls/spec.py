@@ -114,9 +114,7 @@ class PPL:
     detect: Callable[[], bool] | None = None  # whether the running interpreter has it, if there is no module
     more_packages: str | None = None  # "module:function" that describes a PPL that is not a Python package
     needs_build: bool = False  # whether an external compiler makes one build for all algorithms
-    why_not: Mapping[str | GivenSetting, str] = field(
-        default_factory=dict
-    )  # a str is an activity, or NAME=VALUE
+    why_not: Mapping[str | GivenSetting, str] = field(default_factory=dict)  # by activity or setting
     optional: bool = False  # whether it is installed only when named
     own_settings: Callable[[str, int], Choices] | None = None  # by stock algorithm and parameter count
     more_algorithms: tuple[Algorithm, ...] = ()

@@ -53,6 +53,7 @@ class Problem:
     flaw: Callable[[], str | None] = field(default=lambda: None)  # looks for a mistake in its NumPy code
     own_start: Draw | None = None  # if chains should not start just anywhere within the radius
     own_probe: Draw | None = None  # the same for the points at which densities are evaluated
+    typical_points: Callable[[], Sequence[Arrays]] = field(default=list)  # of the posterior, if known
     own: OwnTerms | None = None  # set if the programs are a user's own
     reference_draws: Arrays | None = None  # known to be right, with shape (chain, draw, ...)
 

@@ -197,6 +197,14 @@ def test_jags_refuses_a_program_that_observes_none_of_the_data(real, tmp_path):
     assert "does not read the data's 'y'" in failure.message
 
 
+def test_programs_are_not_proven_if_rounding_leaves_no_point_to_compare(real, tmp_path):
+    real("jags")
+    (file := tmp_path / "m.bug").write_text("model { a ~ dnorm(20, 100)\n y ~ dbern(ilogit(a)) }")
+    problem = pplbench.problem("mine", {"jags": file, "jags.b": file}, {"y": 0})
+    [failure] = pplbench.run(problem, "jags", "gibbs").failures
+    assert "rounding leaves one with no density at the draws" in failure.message
+
+
 def test_jags_does_not_fix_a_parameter_at_the_top_of_a_column(real, tmp_path):
     real("jags")
     text = "model { for (j in 1:2) { a[j] ~ dnorm(0, s) }\n s ~ dexp(1)\n"

@@ -150,6 +150,10 @@ def test_what_is_not_a_number_is_passed_whole_and_tells_two_data_sets_apart():
     assert bind(data, program).hash != bind(data | {"family": "normal"}, program).hash
 
 
+def test_jags_gets_the_given_elements_of_an_array_that_it_computes():
+    assert got({"mu": [1, None]}, {"jags": LATENT}) == {"mu": [1, "NaN"]}
+
+
 def test_stan_gets_its_own_kinds_of_number():
     data = {"county": [True, False], "dose": [1, "-Inf"], "N": 2}
     made = bind(data, BOTH)

@@ -104,7 +104,7 @@ def model(age, y):
 """
     data = {"age": np.linspace(20, 90, 40), "y": (DATA["y"] > 0).astype(int)}
     problem = pair(logits, logits.replace("logits=logit", "probs=jax.nn.sigmoid(logit)"), data)
-    assert pplbench.run(problem, "numpyro.b", draws=2000).failures == ()
+    assert pplbench.run(problem, "numpyro.b", draws=2000, precision="float32").failures == ()
 
 
 HALVED = """

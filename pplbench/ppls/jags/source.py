@@ -81,10 +81,12 @@ class BugsSource:
         drawn = Counter(each["name"] for each in STOCHASTIC.finditer(self._outline))
         read = [name for name in uses if name in drawn or name not in (*KEYWORDS, *loops, *computed)]
         numbers = [each.name for each in self.relations if not (each.index or each.distribution in OF_ARRAYS)]
+        # The data may give some elements of a computed array, which a column cannot.
+        in_part = [name for name in self.variables if name not in drawn and self.is_indexed(name)]
         return Inputs(
             required=[name for name in read if drawn[name] in (0, uses[name])],
-            optional=[name for name in read if drawn[name] not in (0, uses[name])],
-            single=[*numbers, *re.findall(rf":\s*({NAME})\s*[)\],]", self.text)],
+            optional=[name for name in read if drawn[name] not in (0, uses[name])] + in_part,
+            single=[*numbers, *in_part, *re.findall(rf":\s*({NAME})\s*[)\],]", self.text)],
             observable=list(drawn),
             takes_missing=True,
             only_numbers=True,
