@@ -23,6 +23,7 @@ from pplbench.core.fit import Fit
 from pplbench.core.split import Array
 from pplbench.core.version import VERSION
 from pplbench.engine.trials import Trial
+from pplbench.ppls import sources
 from pplbench.runner.interpreters import Interpreter
 
 SUFFIX = ".checkpoint"
@@ -83,19 +84,21 @@ class Checkpoints:
         self._opened: set[str] = set()
 
     def open(self, trial: Trial, interpreter: Interpreter) -> Checkpoint:
-        sources = (interpreter.ppl.adapter, trial.task.sampler, trial.task.call, trial.task.gradient)
-        what = (trial.test, trial.cell, trial.problem.hash, trial.task.program_hash, trial.settings)
-        how = (
-            VERSION,
-            [path.read_bytes() for path in sources if path],
-            interpreter.software,
-            interpreter.toolchain,
-            self._hardware,
-        )
-        terms = files.digest(what, how)
+        where = (interpreter.software, interpreter.toolchain, interpreter.layer.variables, self._hardware)
+        terms = files.digest(terms_of(trial), where)
         is_rerun = terms in self._opened  # a test that is run again must be measured again
         self._opened.add(terms)
         return Checkpoint(self._folder / f"{terms}-{self._selection}{SUFFIX}", self._resume and not is_rerun)
+
+
+def terms_of(trial: Trial) -> str:
+    """A hash of all that a fit depends on, apart from the software and hardware that run it."""
+    task = trial.task
+    files_run = filter(None, (task.program, trial.ppl.adapter, task.sampler, task.call, task.gradient))
+    code = [each.read_bytes() for file in files_run for each in sources.files_of(file, sources.own_folders())]
+    return files.digest(
+        VERSION, trial.test, trial.cell, trial.problem.hash, trial.settings, task.function, code
+    )
 
 
 def count(folder: Path) -> int:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import hashlib
 import re
-from collections.abc import Iterator
+import sys
+import sysconfig
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 STAN_INCLUDE = re.compile(r"""^\s*#include\s+["'<]?([^"'>\r\n]+?)["'>]?\s*(?://.*)?$""", re.MULTILINE)
@@ -14,14 +16,27 @@ JULIA_INCLUDE = re.compile(r'\binclude\(\s*"([^"]+)"\s*\)')
 PPL_MODULES = ("jax", "numpyro", "pymc", "pyro", "pytensor", "tensorflow_probability", "torch")
 
 
-def files_of(program: Path) -> list[Path]:
-    """The program first. A file that is named but missing is left for the PPL to report."""
+def files_of(program: Path, folders: Sequence[Path] = ()) -> list[Path]:
+    """The program first. A file that is named but missing is left for the PPL to report.
+
+    Python's imports are sought beside the program, and in `folders`.
+    """
     found = [program]
     for file in found:  # it grows on the way
-        for neighbour in map(Path.resolve, _named_in(file, program)):
+        for neighbour in map(Path.resolve, _named_in(file, program, folders)):
             if neighbour.is_file() and neighbour not in found:
                 found.append(neighbour)
     return found
+
+
+def own_folders() -> list[Path]:
+    """Those on this process's import path that hold the user's code, and not installed libraries."""
+    standard = Path(sysconfig.get_path("stdlib")).resolve()
+    return [
+        folder
+        for folder in dict.fromkeys(Path(entry).resolve() for entry in sys.path)
+        if not (folder.is_relative_to(standard) or {"site-packages", "dist-packages"} & {*folder.parts})
+    ]
 
 
 def hash_of(program: Path, function: str | None) -> str:
@@ -38,28 +53,33 @@ def stan_include(name: str, including: Path, program: Path) -> Path:
     return beside if (beside := including.parent / name).is_file() else program.parent / name
 
 
-def _named_in(file: Path, program: Path) -> Iterator[Path]:
+def _named_in(file: Path, program: Path, folders: Sequence[Path]) -> Iterator[Path]:
     if program.suffix == ".py":
-        yield from _imported(file, program.parent)
+        yield from _imported(file, program.parent, folders)
     elif program.suffix == ".jl":
         yield from (file.parent / name for name in JULIA_INCLUDE.findall(text_of(file)))
     else:
         yield from (stan_include(name, file, program) for name in STAN_INCLUDE.findall(text_of(file)))
 
 
-def _imported(file: Path, folder: Path) -> Iterator[Path]:
+def _imported(file: Path, folder: Path, further: Sequence[Path]) -> Iterator[Path]:
     try:
         nodes = ast.walk(ast.parse(file.read_bytes()))
     except (SyntaxError, ValueError):
         return
     for node in nodes:
         if isinstance(node, ast.Import):
-            for each in node.names:
-                yield from _modules_along(folder, each.name)
+            level, names = 0, [each.name for each in node.names]
         elif isinstance(node, ast.ImportFrom):
-            root = file.parents[node.level - 1] if 0 < node.level <= len(file.parents) else folder
-            for each in node.names:
-                yield from _modules_along(root, f"{node.module or ''}.{each.name}".strip("."))
+            level, names = node.level, [f"{node.module or ''}.{each.name}".strip(".") for each in node.names]
+        else:
+            continue
+        for name in names:
+            yield from _modules_along(
+                file.parents[level - 1] if 0 < level <= len(file.parents) else folder, name
+            )
+            if not level and name.partition(".")[0] != "pplbench":  # our own version stands for that
+                yield from (path for root in further for path in _modules_along(root, name))
 
 
 def _modules_along(folder: Path, dotted: str) -> Iterator[Path]:

@@ -21,6 +21,17 @@ def pytest_sessionfinish(session):
         wait_until(lambda: not any(alive(int(pid)) for pid in open("pids").read().split()), seconds=20)
         open("child ended", "w")
 """
+ADDED_SAMPLER = """
+from pathlib import Path
+from pplbench.extend import Algorithm, register
+
+def pytest_configure(config):
+    faulty.replace_registry(config)
+    register(Algorithm("mine", "healthy", Path("samplers/mine.py").absolute(), "nuts"))
+
+def pytest_runtest_teardown(item):
+    item.session.shouldstop = "so that the run does not finish"
+"""
 
 
 def left_behind(project):
@@ -109,6 +120,26 @@ def test_a_cell_is_measured_again_if_it_would_differ_or_its_checkpoint_is_damage
     longer = project.run(*NUTS, "--ppl-resume", "--ppl-setting=nuts.draws=600", faults="sound")
     assert (damaged.code, damaged.cell("healthy")["resumed"]) == (0, False)
     assert (longer.cell("sound")["resumed"], longer.cell("sound")["settings"]["draws"]) == (False, 600)
+
+
+@pytest.mark.parametrize(
+    ("helper", "module"), [("samplers/tuning.py", "tuning"), ("shared/tuning.py", "shared.tuning")]
+)
+def test_a_cell_is_measured_again_once_a_file_that_its_sampler_imports_is_edited(project, helper, module):
+    for folder in ("samplers", "shared"):
+        (project.folder / folder).mkdir()
+    project.write("conftest.py", ADDED_SAMPLER)
+    project.write(helper, "from tests.faulty.adapter import prepare\n")
+    beside = "import os, sys\nsys.path.append(os.path.dirname(__file__))\n"
+    project.write("samplers/mine.py", f"{beside}from {module} import prepare\n")
+
+    def is_resumed():
+        run = project.run("benchmarks", "--ppl-algorithm=mine", "--ppl-resume")
+        return run.cell("healthy", "mine")["resumed"]
+
+    assert [is_resumed(), is_resumed()] == [False, True]
+    project.write(helper, "STEP = 2\n")
+    assert not is_resumed()
 
 
 @pytest.mark.parametrize(
