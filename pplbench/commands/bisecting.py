@@ -17,7 +17,7 @@ from pplbench.core.files import digest
 from pplbench.core.limits import Tolerances
 from pplbench.core.settings import parse_settings
 from pplbench.core.split import Split
-from pplbench.core.version import VERSION
+from pplbench.engine import checkpoints
 from pplbench.engine.installations import Installations
 from pplbench.engine.options import LAUNCHES, EngineOptions
 from pplbench.engine.pairs import Pairs
@@ -26,7 +26,7 @@ from pplbench.problems.of_model import problem_of
 from pplbench.registration import registered
 from pplbench.runner import baselines, discovery, managed
 from pplbench.runner.interpreters import Interpreter
-from pplbench.workflow import suite_cases
+from pplbench.workflow import suite_cases, suite_tolerances
 from pplbench.workflow.bisection import account, ends
 from pplbench.workflow.bisection.ends import End, RecordedCell
 from pplbench.workflow.bisection.journal import Journal
@@ -65,14 +65,7 @@ def run(options: argparse.Namespace, given: list[str]) -> int:
         raise InputError(discovery.missing(cell.ppl))
     good, bad = _ends(options, trial, installations, installed, narrator)
 
-    terms = (
-        cell,
-        trial.problem.hash,
-        trial.task.program_hash,
-        trial.settings,
-        launches,
-        VERSION,
-    )
+    terms = (checkpoints.terms_of(trial), launches)
     where = (good.software, bad.software, installed.software, installed.toolchain, platform.node())
     journal = Journal(managed.home() / "baselines" / cell.ppl / f"bisect-{digest(terms, where)}")
     if journal:
@@ -89,7 +82,7 @@ def run(options: argparse.Namespace, given: list[str]) -> int:
     command = shlex.join(["pplbench", "bisect", "--good", old, "--bad", new, *given, cell.name])
     print("\n".join(account.lines(cell, traced, installed, command)), flush=True)
     journal.discard()
-    return 0 if account.is_exact(traced, installed) else ONLY_A_RANGE
+    return 0 if traced.is_exact else ONLY_A_RANGE
 
 
 def _trial(options: argparse.Namespace, tier: str) -> Trial:
@@ -109,10 +102,9 @@ def _trial(options: argparse.Namespace, tier: str) -> Trial:
     reason = catalogue.why_unsupported(cell, problem.discrete, problem.programs)
     if reason := reason or catalogue.why_not_executed(cell, trial.settings, trial.overridden):
         raise InputError(reason)
-    tolerances = (
-        Tolerances().updated(declared.tolerances).updated(Tolerances.parse(_items(options.ppl_tolerance)))
-    )
-    return replace(trial, tolerances=tolerances)
+    given = Tolerances.parse(_items(options.ppl_tolerance))
+    tolerances = suite_tolerances.read(Path.cwd(), cell, declared.tolerances, options.load)
+    return replace(trial, tolerances=tolerances.updated(given))
 
 
 def _items(entries: list[str]) -> list[str]:

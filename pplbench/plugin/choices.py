@@ -176,7 +176,9 @@ class RunChoices:
     def _of_tier(self, case: Case) -> Sequence[str]:
         return case.quick if self.engine.tier == "quick" else case.full
 
-    def limits(self, defaults: L, item: pytest.Item, declared: Mapping[str, float | None]) -> L:
+    def limits(
+        self, defaults: L, item: pytest.Item | pytest.Session, declared: Mapping[str, float | None]
+    ) -> L:
         """Each overrides the one before: ini file, case, markers from outer to inner, command line."""
         limits = defaults.updated(self.ini_limits[defaults.kind]).updated(declared)
         for marker in reversed(list(item.iter_markers(f"ppl_{defaults.kind}s"))):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 import tempfile
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,14 +11,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from pplbench.core.errors import InstallError
+from pplbench.ppls.spec import package_name
 from pplbench.runner import install
 from pplbench.runner.interpreters import PROGRAMS
 
 WHEELS_ONLY = ("--only-binary", ":all:")  # reading what a source archive needs may run its build script
-UNSATISFIABLE = "No solution found"  # uv's words, which tell this from a fault of the network
+# uv's words. It also finds no solution where an index refuses it, lacks the package, or is offline.
+UNSATISFIABLE = "No solution found"
+NOT_ASKED = re.compile("401 Unauthorized|403 Forbidden|network was disabled")
+NOT_FOUND = re.compile(r"([\w.-]+)(?:\[\S*\])? was not found in the")
 
 
 @dataclass(frozen=True)
@@ -62,19 +68,37 @@ class Index:
     def _wheels_between(self, name: str, low: Version, high: Version) -> list[str]:
         """uv has no command that lists versions, so it is asked for ever older ones."""
         found: list[str] = []
-        while True:
-            wanted = f"{name}>{low.public},<{high.public}"
-            try:
-                version = self.newest([wanted], "--prerelease=disallow", *WHEELS_ONLY)[name].version
-            except InstallError as error:
-                if UNSATISFIABLE in str(error):
-                    return found
-                raise
+        while version := self._newest_wheel(name, f">{low.public},<{high.public}", "--prerelease=disallow"):
             found.append(version)
             high = Version(version)
+        return found
+
+    def reaches(self, name: str, start: str, end: str) -> bool:
+        """Whether it has releases at or beyond both versions. If not, `between` may have missed some."""
+        try:
+            low, high = sorted([Version(start), Version(end)])
+        except InvalidVersion:
+            return False
+        if name in PROGRAMS:
+            known = [*map(Version, _finals(install.program_versions(name)))]
+            return bool(known) and min(known) <= low and high <= max(known)
+        # Only == finds a release that was yanked.
+        return all(
+            self._newest_wheel(name, f"=={version.public}")
+            or self._newest_wheel(name, beyond + version.public)
+            for beyond, version in (("<", low), (">", high))
+        )
+
+    def _newest_wheel(self, name: str, versions: str, *options: str) -> str | None:
+        try:
+            return self.newest([name + versions], *options, *WHEELS_ONLY)[name].version
+        except InstallError as error:
+            if _says_there_is_none(error, [name]):
+                return None
+            raise
 
     def fitting(
-        self, requirements: Iterable[str], limits: Iterable[str], preferred: Mapping[str, str]
+        self, requirements: Sequence[str], limits: Iterable[str], preferred: Mapping[str, str]
     ) -> dict[str, str] | None:
         """By name, versions that meet the requirements and the limits, or None if there are none.
 
@@ -88,7 +112,7 @@ class Index:
             try:
                 pins = self._compile(requirements, [*options, install.NO_BETAS, *WHEELS_ONLY]).split()
             except InstallError as error:
-                if UNSATISFIABLE in str(error):
+                if _says_there_is_none(error, map(package_name, requirements)):
                     return None
                 raise
         return {name: version for name, _, version in (pin.partition("==") for pin in pins) if version}
@@ -102,6 +126,13 @@ class Index:
         with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
             Path(folder, "wanted.txt").write_text("\n".join(requirements))
             return install.uv_pip([*arguments, *options], Path(folder), "find the releases").stdout
+
+
+def _says_there_is_none(error: InstallError, names: Iterable[str]) -> bool:
+    """Whether uv saw these packages' releases, and none of them would do."""
+    said = " ".join(str(error).split())
+    unseen = {*NOT_FOUND.findall(said)} & {*map(canonicalize_name, names)}
+    return UNSATISFIABLE in said and not (unseen or NOT_ASKED.search(said))
 
 
 def _finals(versions: Iterable[str]) -> Iterable[str]:

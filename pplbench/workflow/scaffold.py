@@ -49,6 +49,11 @@ def _is_crowded(target: Path) -> bool:
     return bool(setup) or (target / "tests").is_dir() or (target / "test").is_dir()
 
 
+def sets_tolerances(target: Path) -> bool:
+    """Whether pytest's settings there may hold some, as a key or as an option."""
+    return any(re.search(rb"ppl[_-]tolerance", _read(target / name)) for name in PYTEST_SETUP)
+
+
 def _read(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 

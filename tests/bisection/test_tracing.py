@@ -2,17 +2,22 @@
 
 import json
 import math
+import os
 import shlex
+import sys
+from pathlib import Path
 
 import pytest
 
 from pplbench.core.comparison import Comparison
-from pplbench.core.errors import CellError
+from pplbench.core.errors import CellError, InstallError
 from pplbench.engine.pairs import Pairs
 from pplbench.gates import regression
 from pplbench.gates.evidence import Evidence
 from pplbench.runner.baselines import Plan
+from pplbench.runner.releases import Index
 from tests.bisection.conftest import CELL
+from tests.faulty.index import ToyIndex, refusing
 from tests.project import ROOT
 
 SPEED = "cpu_s_per_gradient"
@@ -187,6 +192,50 @@ def test_it_resumes_after_an_interruption_but_not_after_its_end(bisect, releases
     code, result, progress = bisect(*ENDS, releases, CELL)
     assert (code, result, before + after) == (0, expected, whole)
     assert "resuming, with the 3 comparisons" in progress
+
+
+@pytest.mark.parametrize(
+    ("status", "offline", "words"),
+    [(401, "0", "401"), (403, "0", "403"), (404, "0", "not found"), (404, "1", "network was disabled")],
+    ids=["401", "403", "404", "offline"],
+)
+def test_an_index_that_cannot_be_read_is_not_one_without_releases(
+    bisect, releases, simulate, monkeypatch, status, offline, words
+):
+    ends = ("--good=other==1.0", "--bad=other==6.0", releases, CELL)
+    with refusing(status) as address, monkeypatch.context() as outage:
+
+        def cost(software):  # both ends are installed by now
+            outage.setenv("UV_DEFAULT_INDEX", address)
+            outage.setenv("UV_CONFIG_FILE", os.devnull)
+            outage.setenv("UV_OFFLINE", offline)
+            return slow_from("other", "3.0")(software)
+
+        simulate(cost)
+        code, result, progress = bisect(*ends)
+        assert (code, result, words in progress) == (1, "", True)
+        with pytest.raises(InstallError, match=words):
+            Index(Path(sys.executable)).fitting(["front==2.0", "back"], [], {})
+    simulate(slow_from("other", "3.0"))
+    _, result, progress = bisect(*ends)
+    assert ("regressed with other 3.0\n" in result, "resuming" in progress) == (True, True)
+
+
+@pytest.mark.parametrize("listed", ["1.0", "6.0"], ids=["out of date", "old ones dropped"])
+def test_an_index_that_stops_short_of_an_end_gives_only_a_range(
+    bisect, releases, simulate, monkeypatch, tmp_path, listed
+):
+    mirror = ToyIndex(tmp_path / "mirror")
+    mirror.release("other", listed)
+
+    def cost(software):
+        monkeypatch.setenv("UV_DEFAULT_INDEX", (mirror.folder / "simple").as_uri())
+        monkeypatch.setenv("UV_CONFIG_FILE", os.devnull)
+        return slow_from("other", "3.0")(software)
+
+    simulate(cost)
+    code, result, _ = bisect("--good=other==1.0", "--bad=other==6.0", releases, CELL)
+    assert (code, "not searched: other, whose releases in the index do not reach" in result) == (3, True)
 
 
 def write_record(path, **versions):

@@ -3,7 +3,10 @@
 import subprocess
 import sys
 import sysconfig
+import threading
 import zipfile
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import uv
 
@@ -50,3 +53,22 @@ class ToyIndex:
         [packages] = python.parent.parent.glob("lib/*/site-packages")
         (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
         return Interpreter(faulty.spec("toy", self.folder), python, "given")
+
+
+@contextmanager
+def refusing(status):
+    """The address of an index on this machine that answers every request with this status."""
+
+    class Refusal(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(status)
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Refusal) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/simple"
+        finally:
+            server.shutdown()

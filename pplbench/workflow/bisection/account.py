@@ -13,15 +13,10 @@ from pplbench.workflow.bisection.mixes import Mix, is_release
 from pplbench.workflow.bisection.tracing import Traced
 
 
-def is_exact(traced: Traced, installed: Interpreter) -> bool:
-    """Whether nothing is left between the last good software and the first bad."""
-    return not (traced.skipped or _unsearched(traced, installed))
-
-
 def lines(cell: Cell, traced: Traced, installed: Interpreter, command: str) -> Iterator[str]:
     good, bad, symptom = traced.good, traced.bad, traced.symptom
     names = good.differing(bad)
-    exact = is_exact(traced, installed)
+    exact = traced.is_exact
     if not exact:
         yield f"{cell.name} regressed somewhere in a range of {' and '.join(names)}"
     elif len(names) > 1:
@@ -32,8 +27,8 @@ def lines(cell: Cell, traced: Traced, installed: Interpreter, command: str) -> I
     yield f"  last good: {_with_subject(good, names, installed)}"
     for mix, reason in traced.skipped.items():
         yield f"  skipped: {_with_subject(mix, good.differing(mix), installed)}: {reason}"
-    for name in _unsearched(traced, installed):
-        yield f"  not searched: {name}, for which it takes two releases, or two commits of a checkout here"
+    for name, reason in traced.unsearched.items():
+        yield f"  not searched: {name}, {reason}"
     yield f"  first {'bad' if exact else 'known bad'}: {_with_subject(bad, names, installed)}"
     yield f"  across this step: {', '.join(diagnosis.moves(traced.step))}"
     if traced.whole is not traced.step:
@@ -60,16 +55,6 @@ def specs(traced: Traced, installed: Interpreter) -> tuple[str, str] | None:
     if names == [own] and all(side[own].commit and not side[own].edits for side in (good, bad)):
         return f"git:{good[own].commit}", f"git:{bad[own].commit}"
     return None
-
-
-def _unsearched(traced: Traced, installed: Interpreter) -> list[str]:
-    def was_searched(name: str) -> bool:
-        old, new = traced.good.software[name], traced.bad.software[name]
-        return bool(old.commit and new.commit and installed.checkout(name)) or (
-            is_release(old) and is_release(new)
-        )
-
-    return [name for name in traced.good.differing(traced.bad) if not was_searched(name)]
 
 
 def _with_subject(mix: Mix, names: list[str], installed: Interpreter) -> str:

@@ -75,6 +75,16 @@ class Paths:
             return [Package(each) for each in self._index(good).between(name, old.version, new.version)]
         return []
 
+    def unsearched(self, good: Mix, bad: Mix) -> Iterator[tuple[str, str]]:
+        """The packages that may have steps between the two which no path has, each with the reason."""
+        for name in good.differing(bad):
+            old, new = good.software[name], bad.software[name]
+            if is_release(old) and is_release(new):
+                if not self._index(good).reaches(name, old.version, new.version):
+                    yield name, f"whose releases in the index do not reach from {old} to {new}"
+            elif not (old.commit and new.commit and self.installed.checkout(name)):
+                yield name, "for which it takes two releases, or two commits of a checkout here"
+
     def _moved(self, start: Mix, end: Mix, name: str, to: Package | None = None) -> Mix:
         """`start` with one package moved towards `end`, and with it those that its requirements take along.
 

@@ -40,8 +40,14 @@ class Traced:
     good: Mix
     bad: Mix
     skipped: dict[Mix, str]  # those between the two, each with the reason
+    unsearched: dict[str, str]  # the packages that may have more between the two, each with the reason
     whole: Comparison  # of the two ends
     step: Comparison  # of `good` and `bad`
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether nothing is left between the last good software and the first bad."""
+        return not (self.skipped or self.unsearched)
 
 
 @dataclass
@@ -67,7 +73,8 @@ class Tracer:
         sides = self._side(found.good), self._side(found.bad)
         step = whole if sides == (self.good.plan, self.bad.plan) else self._confirm_step(found, symptom)
         skipped = {mix: self._why_skipped[mix] for mix in found.skipped}
-        return Traced(symptom, found.good, found.bad, skipped, whole, step)
+        unsearched = dict(Paths(self.installed).unsearched(found.good, found.bad))
+        return Traced(symptom, found.good, found.bad, skipped, unsearched, whole, step)
 
     def _confirm_ends(self) -> tuple[Comparison, Symptom]:
         self.say(f"checking that {self.bad.spec} is worse than {self.good.spec}")

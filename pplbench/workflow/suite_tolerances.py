@@ -1,0 +1,37 @@
+"""A cell's tolerances in the suite. Only pytest can read its settings and markers, so it is asked."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pplbench.core.cell import Cell
+from pplbench.core.errors import InputError
+from pplbench.core.limits import Tolerances
+from pplbench.workflow import scaffold, suite_cases
+
+
+def read(here: Path, cell: Cell, declared: Mapping[str, float | None], load: Sequence[Path]) -> Tolerances:
+    """`declared` are those of its case, and `load` the files with extensions."""
+    folder = scaffold.suite_folder(here)
+    if (folder / suite_cases.INSTANCES).is_file():
+        names = {"": cell.label, "-model": cell.problem, "-workload": cell.workload}
+        names |= {"-algorithm": cell.algorithm} if cell.has_draws else {}
+        arguments = ["benchmarks", *(f"--ppl{option}={name}" for option, name in names.items())]
+    elif scaffold.sets_tolerances(here):
+        folder, arguments = here, [".", "--noconftest", "--ignore-glob=*"]
+    else:
+        return Tolerances().updated(declared)
+    question = {"cell": cell.name, "declared": dict(declared), "load": [str(each.resolve()) for each in load]}
+    with tempfile.TemporaryDirectory(prefix="pplbench-") as scratch:
+        answer = Path(scratch, "tolerances.json")
+        command = [sys.executable, "-m", "pplbench.plugin.cell_tolerances", json.dumps(question), str(answer)]
+        done = subprocess.run([*command, *arguments], cwd=folder, capture_output=True, text=True)
+        if not answer.exists():
+            said = (done.stdout + done.stderr).strip()
+            raise InputError(f"pytest could not read the tolerances of {cell.name} in {folder}:\n{said}")
+        return Tolerances().updated(json.loads(answer.read_text()))
