@@ -88,6 +88,8 @@ def _explaining(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is not a record of pplbench: {error}") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not JSON, or is cut short: {error}") from None
+    except (AttributeError, KeyError, TypeError, RecursionError) as error:  # in a part that has no schema
+        raise InputError(f"{path} is not a record of pplbench: {error!r}") from None
 
 
 def _record(path: Path) -> _Record:
@@ -110,7 +112,7 @@ def _run(path: Path, record: _Record, detail: type[Detail]) -> Run[Detail]:
     ]
     commands, gone = (msgspec.convert(section.get(key, []), list[str]) for key in ("commands", "gone"))
     when = record.when if record.when.tzinfo else record.when.replace(tzinfo=UTC)
-    tier = section.get("tier") or next((cell.tier for cell in timed), None)
+    tier = msgspec.convert(section.get("tier"), str | None) or next((cell.tier for cell in timed), None)
     return Run(path, when.astimezone(UTC), _commit(record.commit_info), tier, commands, timed, untimed, gone)
 
 

@@ -83,7 +83,7 @@ def of_history(paths: Sequence[Path], folder: Path) -> tuple[Path, list[str]]:
             run = runs.read(file, TimedCell)
         except ForeignRecordError:
             continue
-        except InputError as error:
+        except (InputError, OSError) as error:
             left_out.append(str(error).replace(str(file), file.name))
             continue
         if (identity := (run.when, *run.commands)) not in seen:  # a copy would count as another night

@@ -52,11 +52,17 @@ class FakeGitHub:
             "status": "completed" if conclusion else "in_progress",
             "conclusion": conclusion,
             "run_started_at": START,
+            "updated_at": f"2030-01-01T13:{number:02}:00Z",
             "html_url": f"https://github.example/runs/{number}",
         }
         self.state["runs"].append(run)
         if summary is not None:
             self.upload(run, zipped(summary=summary))
+        return run
+
+    def end(self, number, conclusion):
+        run = self.state["runs"][number]
+        run |= {"status": "completed", "conclusion": conclusion, "updated_at": "2030-01-01T14:00:00Z"}
         return run
 
     def upload(self, run, archive, **differences):

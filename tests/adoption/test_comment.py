@@ -29,13 +29,13 @@ def only_comment(github, run):
 
 
 def test_one_comment_follows_the_runs(github):
-    assert github.notify(github.run(None)) == []
-    failed = only_comment(github, github.run("failure", "slower"))
-    assert f"failed** on {COMMIT} ([log](https://github.example/runs/1)).\n\nslower" in failed
+    assert github.notify(github.run(None, "slower")) == []
+    failed = only_comment(github, github.end(0, "failure"))
+    assert f"failed** on {COMMIT} ([log](https://github.example/runs/0)).\n\nslower" in failed
     github.push(NEWER)
-    running = only_comment(github, github.run(None, commit=NEWER))
+    running = only_comment(github, github.run(None, "mended", commit=NEWER))
     assert (f"is running** on {NEWER}" in running, "slower" in running) == (True, False)
-    passed = only_comment(github, github.run("success", "mended", commit=NEWER))
+    passed = only_comment(github, github.end(1, "success"))
     assert (f"passed** on {NEWER}" in passed, passed.endswith("mended")) == (True, True)
 
 
@@ -55,6 +55,19 @@ def test_a_late_event_brings_back_no_old_result(github, commit):
     github.push(commit)
     github.run("failure", "new", commit=commit)
     assert only_comment(github, old).endswith("new")
+
+
+def test_a_run_that_gave_way_does_not_hide_the_one_that_took_its_place(github):
+    """As when a pull request is opened with a label, or an earlier run is started again."""
+    kept, cancelled = github.run(None, "slower"), github.run("cancelled")
+    assert github.notify(cancelled) == []
+    github.end(kept["id"], "failure")
+    assert all(only_comment(github, run).endswith("slower") for run in (kept, cancelled))
+
+
+def test_a_later_run_that_was_cancelled_brings_back_no_pass(github):
+    github.run("success", "with the label")
+    assert "did not judge" in only_comment(github, github.run("cancelled"))
 
 
 def test_a_commit_without_a_run_does_not_keep_the_last_ones_pass(github):

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from itertools import dropwhile
 from pathlib import Path
 
 import pytest
@@ -119,9 +120,8 @@ def test_the_steps_fail_a_slower_pull_request_unless_it_is_labelled(project, tmp
 
 def test_the_nightly_steps_lead_from_the_shards_records_to_the_site(workflows, project, tmp_path):
     jobs = yaml.safe_load(workflows["nightly.yml"].read_text())["jobs"]
-    [*_, timing], [*_, publishing] = (
-        [step["run"] for step in job["steps"] if "run" in step] for job in jobs.values()
-    )
+    [*_, timing] = [step["run"] for step in jobs["shard"]["steps"] if "run" in step]
+    publishing = dropwhile(lambda step: "pplbench merge" not in step.get("run", ""), jobs["publish"]["steps"])
     variables = project.variables(
         "healthy crash",
         PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -136,11 +136,21 @@ def test_the_nightly_steps_lead_from_the_shards_records_to_the_site(workflows, p
     timing = re.sub(r"--ppl \S+", "--ppl healthy,crash", timing)
     for shard in jobs["shard"]["strategy"]["matrix"]["shard"]:
         run(timing.replace("${{ matrix.shard }}", str(shard)))
-    assert run(publishing) == 0
-    assert run(f"git -C {tmp_path}/remote ls-tree records | grep json") == 0
+    project.write("records/damaged.json", '{"benchmarks": [')
+    codes, actions = [], []
+    for step in publishing:
+        if not any(codes) or step.get("if") == "${{ !cancelled() }}":
+            if "run" in step:
+                codes.append(run(step["run"]))
+            else:
+                actions.append(step["uses"].partition("@")[0])
+    assert actions == ["actions/upload-pages-artifact", "actions/deploy-pages"]
+    assert codes == [0, 0, 1]
+    assert run(f"git -C {tmp_path}/remote ls-tree records | grep '[0-9].json'") == 0
     assert "2 passed, 2 error" in (tmp_path / "summary.md").read_text()
     site = project.folder / "site"
     for name in ("index.html", "alerts.xml"):
         assert "2 cells failing since" in (site / name).read_text()
+    assert "Left out: damaged.json" in (site / "index.html").read_text()
     [link] = re.findall(r'href="([^"]+)">Latest report', (site / "index.html").read_text())
     assert "gp_regression/crash/nuts" in (site / link).read_text()

@@ -1,5 +1,6 @@
 """The dashboard of many runs, in a real browser."""
 
+import json
 import re
 from pathlib import Path
 
@@ -224,3 +225,15 @@ def test_a_bad_file_is_named_and_the_rest_is_shown(command, tmp_path, visit):
 def test_an_empty_folder_is_refused(command, tmp_path):
     code, _, error = command("report", tmp_path)
     assert (code, "no record of pplbench" in error) == (1, True)
+
+
+def test_no_kind_of_unreadable_file_costs_the_page(command, record, tmp_path):
+    (folder := tmp_path / "records").mkdir()
+    (folder / "good.json").write_text(json.dumps(record))
+    (folder / "odd.json").write_text(json.dumps(record | {"machine_info": {"cpu": "fast"}}))
+    (folder / "deep.json").write_text('{"a": ' + "[" * 100_000)
+    (folder / "folder.json").mkdir()
+    (folder / "link.json").symlink_to("nowhere")
+    assert command("report", folder)[0] == 1
+    page = (tmp_path / "pplbench-report/index.html").read_text()
+    assert re.findall(r"Left out: .*?(\w+)\.json", page) == ["deep", "folder", "link", "odd"]

@@ -56,10 +56,13 @@ def open_pull_requests(branch: tuple[int | None, str]) -> list[Any]:
 
 
 def latest_run(trigger: Any, commit: str) -> Any:
+    """The one that ends last. Of runs that start together, GitHub may cancel the one with the higher id."""
     path = f"actions/workflows/{trigger['workflow_id']}/runs"
     runs = listing(f"{path}?event=pull_request&head_sha={commit}", "workflow_runs")
     own = [run for run in runs if branch_of(run) == branch_of(trigger)]
-    return max(own, key=lambda run: run["id"], default=None)
+    return max(
+        own, key=lambda run: (run["status"] != "completed", run["updated_at"], run["id"]), default=None
+    )
 
 
 def summary_of(run: Any) -> str:
