@@ -10,6 +10,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from pplbench.commands import suite_tolerances
 from pplbench.core import checks
 from pplbench.core.cell import Cell
 from pplbench.core.errors import InputError, InstallError, require_known
@@ -26,7 +27,7 @@ from pplbench.problems.of_model import problem_of
 from pplbench.registration import registered
 from pplbench.runner import baselines, discovery, managed
 from pplbench.runner.interpreters import Interpreter
-from pplbench.workflow import suite_cases, suite_tolerances
+from pplbench.workflow import suite_cases
 from pplbench.workflow.bisection import account, ends
 from pplbench.workflow.bisection.ends import End, RecordedCell
 from pplbench.workflow.bisection.journal import Journal

@@ -2,7 +2,7 @@
 
 python -m pplbench.plugin.cell_tolerances QUESTION ANSWER PYTEST_ARGUMENT...
 
-QUESTION is JSON, and ANSWER is the file to write. `workflow/suite_tolerances.py` asks.
+QUESTION is JSON, and ANSWER is the file to write. `commands/suite_tolerances.py` asks.
 """
 
 from __future__ import annotations
