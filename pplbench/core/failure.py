@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from pplbench.core.checks import finite_number
 from pplbench.core.errors import InputError, require_known
 
 GRADIENT = "gradient"
@@ -41,22 +42,34 @@ class Failure:
 
 @dataclass(frozen=True)
 class ExpectedFailure:
-    """Why a cell may fail, and which checks. It must pass all the others."""
+    """Why a cell may fail, and which checks, each with its worst value or None. It must pass all others."""
 
     reason: str
-    checks: Sequence[str]
+    checks: Mapping[str, float | None] | Sequence[str]
 
     def __post_init__(self) -> None:
         if isinstance(self.checks, str) or not self.checks:
             raise InputError(
-                f"an expected failure needs a list of checks, such as ['pll'], not {self.checks!r}"
+                f"an expected failure needs its checks, such as {{'rhat_max': 1.2}}, not {self.checks!r}"
             )
         for check in self.checks:
             require_known("check that may fail", check, QUALITY)
+            if self.bound(check) is not None:
+                finite_number(f"the bound of the check {check}", self.bound(check))
+        if self.bound("custom") is not None:
+            raise InputError("the check custom has no value, so its bound must be None")
+
+    def bound(self, check: str) -> float | None:
+        return self.checks.get(check) if isinstance(self.checks, Mapping) else None
 
     def excuses(self, failure: Failure) -> bool:
-        """A NaN or an infinity is broken, not poor, so it is not excused."""
-        return failure.check in self.checks and (failure.value is None or math.isfinite(failure.value))
+        """From the check's limit to the bound. A NaN or an infinity is broken, not poor."""
+        value, limit, bound = failure.value, failure.limit, self.bound(failure.check)
+        if failure.check not in self.checks or not math.isfinite(value or 0):
+            return False
+        return (
+            bound is None or value is None or limit is None or min(limit, bound) <= value <= max(limit, bound)
+        )
 
 
 @dataclass(frozen=True)

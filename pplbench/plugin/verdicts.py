@@ -38,7 +38,8 @@ class Verdicts:
             item.stash[BODY_PASSED] = True
             if outcome.expected_failure:
                 pytest.xfail(outcome.expected_failure)
-            pytest.fail("\n".join(failure.message for failure in outcome.failures), pytrace=False)
+            lines = [*(failure.message for failure in outcome.failures), outcome.why_not_excused]
+            pytest.fail("\n".join(filter(None, lines)), pytrace=False)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

@@ -17,6 +17,7 @@ from pplbench.core.errors import InputError
 from pplbench.core.failure import OF_COMPARISON, Failure
 from pplbench.core.fit import Gpu, hardware_with
 from pplbench.core.metric_table import METRICS
+from pplbench.core.outcome import FAILED, judges_approximation, verdict_of
 from pplbench.core.score import Curve
 from pplbench.core.software import Package, Software
 from pplbench.record import comparisons, gradient_counts
@@ -29,7 +30,10 @@ COLOUR = r"^#[0-9a-fA-F]{6}\Z"
 # In each chain. PyStan's own threads queue behind each other, and that hides the sleep of its polling.
 HIDDEN_SLEEP_S = {"pystan": 0.2}
 NOTICEABLE, NOTICEABLE_S = 1.25, 0.02  # a smaller wait for the core counts as none
-BIASED = "biased"  # the verdict on a sampler that is not held to the reference
+
+
+class Present(Struct):
+    """A part of which only the presence is read."""
 
 
 class TimedCell(Struct, kw_only=True):
@@ -47,10 +51,19 @@ class TimedCell(Struct, kw_only=True):
     gpu: Gpu | None = None
     counts_start_gradients: bool = False
     is_biased: bool = field(default=False, name="biased")
+    is_approximation: bool | None = field(default=None, name="approximation")
+    settings: dict[str, int | float | str] = {}
+    thresholds: dict[str, Number] = {}
+    reference: Present | None = None
     # These are filled in after decoding.
     test: str = field(default="", name="(test)")
     metrics: dict[str, Number] = field(default={}, name="(metrics)")
     software: Software = field(default={}, name="(software)")
+
+    def __post_init__(self) -> None:
+        if self.is_approximation is None:
+            # Release 0.1.0 wrote no such key. Its approximations were ADVI, which alone has this setting.
+            self.is_approximation = "iterations" in self.settings
 
     @property
     def key(self) -> Cell:
@@ -58,13 +71,23 @@ class TimedCell(Struct, kw_only=True):
 
     @property
     def passed(self) -> bool:
-        return self.outcome == "passed"
+        """Whether it failed nothing. `verdict` also tells whether any check applied."""
+        return self.outcome != FAILED
+
+    @property
+    def unjudged(self) -> bool:
+        return (
+            bool(self.is_approximation)
+            and self.has_right_answer
+            and not judges_approximation(self.reference is not None, self.metrics, self.thresholds)
+        )
 
     @property
     def verdict(self) -> str:
-        if self.passed:
-            return BIASED if self.is_biased else "passed"
-        return "expected failure" if self.expected_failure else "failed"
+        """Worked out anew, since older records have "passed" for every cell that did not fail."""
+        if self.expected_failure and not self.passed:
+            return "expected failure"
+        return verdict_of(not self.passed, self.is_biased, self.unjudged)
 
     @property
     def reason(self) -> str:
@@ -125,7 +148,7 @@ class Marginal(MeanAndSd):
     sd_se: Number = None
 
 
-class ReferenceSummary(Struct):
+class ReferenceSummary(Present):
     method: str
     posterior: dict[str, MeanAndSd]
     pll: Number = None
@@ -167,20 +190,16 @@ class DetailedCell(TimedCell, kw_only=True):
     posterior: dict[str, Marginal]
     reference: ReferenceSummary | None
     band: BandPoints | None
-    thresholds: dict[str, Number] = {}
     calls: list[Call] = []
     error_curve: ErrorCurve | None = None
     sampler_hash: str | None = None
     legend: Legend | None = None
     resumed: bool = False
-    is_approximation: bool | None = field(default=None, name="approximation")
     decoded_comparison: Any = field(default=None, name="(comparison)")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.decoded_comparison = self.written_comparison and comparisons.decode(self.written_comparison)
-        if self.is_approximation is None:
-            # Release 0.1.0 wrote no such key. Its approximations were ADVI, which alone has this setting.
-            self.is_approximation = "iterations" in self.settings
 
     @property
     def comparison(self) -> Comparison | NotCompared | None:
@@ -200,12 +219,6 @@ class DetailedCell(TimedCell, kw_only=True):
         cores = f"{self.settings['cores']} cores" if "cores" in self.settings else None
         gpu = "GPU" if self.settings.get("device") == "gpu" else None
         return ", ".join(str(each) for each in (cores, gpu, self.settings.get("precision")) if each)
-
-    @property
-    def unjudged(self) -> bool:
-        """An approximation has no diagnostic of its own, so only a reference's PLL can judge it."""
-        has_no_yardstick = self.reference is None or self.metrics["pll"] is None
-        return self.has_right_answer and bool(self.is_approximation) and has_no_yardstick
 
     @property
     def agreement_p(self) -> float | None:

@@ -64,7 +64,7 @@ def of_outcome(outcome: Measured, machine: Machine, legend: Legend | None) -> Js
         "band": result.band,
         "resumed": outcome.resumed,
         "legend": legend and msgspec.structs.asdict(legend),
-        "outcome": "passed" if outcome.passed else "failed",
+        "outcome": outcome.verdict,
         "failures": [asdict(failure) for failure in outcome.failures],
     }
     return dict(strict(entry))

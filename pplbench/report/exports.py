@@ -9,16 +9,19 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from pplbench.core.metric_table import METRICS, TO_ACCURACY, Metric
+from pplbench.core.outcome import BIASED, FAILED, NOT_JUDGED
 from pplbench.core.workloads import CALL
 from pplbench.record import gradient_counts
 from pplbench.record.cells import DetailedCell
 from pplbench.record.runs import Run
-from pplbench.report import markdown, spreadsheet
+from pplbench.report import markdown, spreadsheet, verdicts
 from pplbench.report.accuracy.table import NOT_REACHED
 
 COSTS = ("compile_s", "run_s", "s_per_gradient", "peak_rss_mb", "ess_per_s", "ess_per_gradient", *CALL.costs)
 QUALITY = ("pll", "pll_per_point", "accuracy_sds", "rhat_max", "ess_bulk_min", "ess_tail_min", "divergences")
 PERPLEXITY = Metric("perplexity", "exp(-PLL per point)", "lower", ".4g")
+# Memory that does not leak moves by less, to either side of zero, where a ratio says nothing.
+LEAST_GROWTH_MB = 3.0
 
 
 class Measure(NamedTuple):
@@ -43,7 +46,9 @@ def table(run: Run[DetailedCell]) -> str:
         ]
         name = [cell.name, cell.key.instance, cell.key.label, cell.key.activity, run.tier]
         comparison = cell.comparison and cell.comparison.verdict
-        rows.append([*name, cell.verdict, cell.reason, *numbers, comparison, cell.hardware, cell.is_biased])
+        rows.append(
+            [*name, cell.verdict, verdicts.reason(cell), *numbers, comparison, cell.hardware, cell.is_biased]
+        )
     for each in run.untimed:
         row = [
             each.name,
@@ -91,27 +96,44 @@ def bencher(run: Run[DetailedCell], version: int = 0) -> str:
 
     results = {each.name: {"passed": {"value": 0.0}} for each in run.untimed if each.status == "error"}
     for cell in run.cells:
-        results[cell.name] = {"passed": {"value": float(cell.passed)}}
+        is_open = cell.verdict in (BIASED, NOT_JUDGED)  # it neither passed nor failed
+        results[cell.name] = {} if is_open else {"passed": {"value": float(cell.passed)}}
         results[cell.name] |= {measure.name: entry(measure) for measure in _measures(cell)}
     variants = {name: [{"measures": measures}] for name, measures in results.items()}
     return json.dumps(variants if version else results, indent=2) + "\n"
 
 
 def github(run: Run[DetailedCell], better: str) -> str:
-    """Its alerts are ratios, which need positive values. So PLL goes as perplexity, and zeros stay out."""
-    entries = []
+    """It alerts on the ratio of an entry to the last run's, and ignores one that either run lacks.
+
+    A ratio may start from zero, but not from below it. So PLL goes as perplexity.
+    """
+    entries = list(_failures(run, better))
     for cell in run.cells:
         for name, metric, value, error in _measures(cell):
             if name == "pll_per_point" and abs(value) < math.log(1e300):
                 name, metric, value = "perplexity", PERPLEXITY, math.exp(-value)
                 error = error and error * value
-            if metric.better == better and value > 0 and metric.unit != "nats":
+            elif name == "rss_growth_mb_per_call":
+                name, value = f"{name}, at least {LEAST_GROWTH_MB:g}", max(value, LEAST_GROWTH_MB)
+            if metric.better == better and metric.unit != "nats":
                 spread = {"range": f"± {error:.3g}"} if error else {}
                 about = {"name": f"{cell.name} {name}", "unit": metric.unit or metric.label}
                 entries.append(
                     {**about, "value": value, **spread, "extra": f"{cell.verdict}, on {cell.hardware}"}
                 )
     return json.dumps(entries, indent=2) + "\n"
+
+
+def _failures(run: Run[DetailedCell], better: str) -> Iterator[dict[str, Any]]:
+    """A flag for each cell that was tried, and one for the run, which also covers a cell that is new."""
+    flags = {cell.name: (cell.verdict == FAILED, cell.verdict) for cell in run.cells}
+    flags |= {each.name: (True, each.status) for each in run.untimed if each.status == "error"}
+    count = sum(failed for failed, _ in flags.values())
+    flags["the run"] = (count > 0, f"{count} of {len(flags)} cells failed")
+    for name, (failed, extra) in flags.items():
+        what, value = ("failed", failed) if better == "lower" else ("did not fail", not failed)
+        yield {"name": f"{name} {what}", "unit": "1 if so", "value": int(value), "extra": extra}
 
 
 FORMATS: dict[str, Callable[[Run[DetailedCell]], str]] = {

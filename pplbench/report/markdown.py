@@ -18,7 +18,7 @@ MOST_CHARACTERS = 300
 
 
 def summary(run: Run[DetailedCell]) -> str:
-    counts = Counter([*map(verdicts.status, run.cells), *(cell.status for cell in run.untimed)])
+    counts = Counter([*(cell.verdict for cell in run.cells), *(cell.status for cell in run.untimed)])
     moved = {
         way: [cell for cell in run.cells if _direction(cell) == way] for way in ("regressed", "improved")
     }

@@ -105,6 +105,9 @@ def spoil(fault, draws, first):
         draws["alpha"] += 0.15
     if fault == "constant" and first:
         draws["alpha"][:] = 0.96
+    if fault in ("still", "still_together"):  # at a point of each chain's own, or all at one
+        for values in draws.values():
+            values[:] = (values[0] if fault == "still" else 0.5) + 1e-3 * (values - values.mean())
     if fault == "nan":
         draws["rho"][7] = np.nan
     if fault == "biased":

@@ -43,7 +43,11 @@ def python_names():
     yield from arguments("Instance.split", Instance.split)
     yield from arguments("ppl_benchmark", PPLBenchmark.__call__)
     yield from (f"Result.{name}" for name in ("draws", "metrics") if hasattr(Result, name))
-    yield from (f"Outcome.{name}" for name in ("passed", "failures", "result") if hasattr(NotMeasured, name))
+    yield from (
+        f"Outcome.{name}"
+        for name in ("passed", "verdict", "failures", "result")
+        if hasattr(NotMeasured, name)
+    )
     yield from (f"Comparison.{name}" for name in ("regressed", "passed") if hasattr(CellComparison, name))
     yield from (f"Job.{field.name}" for field in fields(contract.Job))
     for name in ("of_mcmc", "of_advi", "of_approximation"):

@@ -80,9 +80,14 @@ def test_an_added_approximation_is_judged(run):
     assert "pll" in {failure["check"] for failure in run.cell("healthy", "poor")["failures"]}
 
 
+def test_an_approximation_that_no_check_judged_is_not_recorded_as_passed(project):
+    run = project.run("benchmarks", "--ppl-algorithm=advi", "--ppl-threshold=pll_z_max=off")
+    assert (run.code, run.cell("healthy", "advi")["outcome"]) == (0, "not judged")
+
+
 def test_only_a_sampler_that_is_biased_by_design_is_excused_its_error(run):
     unadjusted, adjusted = run.cell("healthy", "unadjusted"), run.cell("healthy", "adjusted")
-    assert (unadjusted["outcome"], unadjusted["biased"]) == ("passed", True)
+    assert (unadjusted["outcome"], unadjusted["biased"]) == ("biased", True)
     assert "mean_z" in {failure["check"] for failure in adjusted["failures"]}
     assert "ess_bulk_min" in {failure["check"] for failure in run.cell("healthy", "stuck")["failures"]}
 
