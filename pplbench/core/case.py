@@ -31,6 +31,7 @@ class Case:
 
     The keys of `slow`, `expected_failures` and `tolerances` are "PPL/ALGORITHM", with * as a wildcard.
     Those of `settings` may be too, but as a rule they are "ALGORITHM", so that every PPL gets the same.
+    The first expected failure that matches counts, so None exempts a cell from those that follow.
     """
 
     make: Callable[[Any], Any]  # from the model to its instance
@@ -38,7 +39,7 @@ class Case:
     full: Sequence[str] = ()
     settings: Mapping[str, Mapping[str, float | str]] = field(default_factory=dict)
     slow: Mapping[str, str] = field(default_factory=dict)
-    expected_failures: Mapping[str, ExpectedFailure | str] = field(default_factory=dict)
+    expected_failures: Mapping[str, ExpectedFailure | str | None] = field(default_factory=dict)
     tolerances: Mapping[str, Mapping[str, float | None]] = field(default_factory=dict)
 
     def declarations(self, cell: Cell, like: str) -> Declarations:
