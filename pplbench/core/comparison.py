@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 from pplbench.core.software import Software
 from pplbench.core.workloads import CHAIN
@@ -14,6 +14,9 @@ from pplbench.core.workloads import CHAIN
 Method = Literal["side by side", "alternating", "stored"]
 Direction = Literal["regressed", "improved", "unchanged", "inconclusive"]
 PER_GRADIENT = "cpu_s_per_gradient"
+POSTERIOR = "posterior_sds"
+# By scalar, its `Moments`. In a record, one that is not finite is None.
+Posterior = Mapping[str, Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,7 @@ class Stored:
     software: Software
     hardware: str
     toolchain: Mapping[str, str] | None = None  # None in a record that did not keep it
+    posterior: Posterior = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)
@@ -122,6 +126,7 @@ class Comparison:
     stored: StoredFigures | None = field(default=None, repr=False)
     accepted: bool = False  # whether the user let a regression through
     gradient: Change | None = None  # the model's gradient without the sampler, if time per gradient regressed
+    disagreement: str | None = None  # on what, if the posterior regressed
 
     @property
     def verdict(self) -> Direction:

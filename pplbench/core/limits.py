@@ -74,6 +74,7 @@ class Tolerances(Limits):
     rss_growth_mb_per_call: float | None = 3.0  # MB
     machine_noise: float | None = 0.5  # what the machine alone may add to a stored time
     ess_per_chain: float | None = 0.15
+    posterior_sds: float | None = 0.1
 
 
 def _limit(name: str, value: object) -> float:

@@ -69,7 +69,8 @@ COMPARED = {
     "repeat_call_s": METRICS["repeat_call_s"],
     "compilations_per_call": replace(METRICS["compilations_per_call"], unit="compilations"),
     "rss_growth_mb_per_call": METRICS["rss_growth_mb_per_call"],
+    "posterior_sds": Metric("posterior shift", "sds", "lower", ".2f", ratio=False),
 }
-MOST_COMPARED_A_CELL = 8  # each workload has its own costs, so no cell has them all
+MOST_COMPARED_A_CELL = 9  # each workload has its own costs, so no cell has them all
 # Tolerances still accept the former name, and a record's comparisons are still written with it.
 FORMER_NAMES = {"s_per_gradient": "cpu_s_per_gradient"}

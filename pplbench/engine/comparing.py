@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pplbench.core import software
-from pplbench.core.comparison import PER_GRADIENT, Comparison, Measurement, Method, Stored
+from pplbench.core.comparison import PER_GRADIENT, Comparison, Measurement, Method, Posterior, Stored
 from pplbench.core.errors import BaselineError, CellError, InstallError
+from pplbench.core.fit import Chain
 from pplbench.core.limits import Tolerances
 from pplbench.core.result import Result
 from pplbench.core.software import Changes, Software
@@ -53,9 +54,28 @@ class Comparer:
         if "off_cpu" not in changes and self.rules.tolerances.off_cpu is not None:
             notes += ("time off the CPU could not be measured, so a new wait would be missed",)
         comparison = Comparison(name, method, count, changes, packages, notes)
+        if self.trial.cell.has_draws:
+            comparison = self._with_launched_posteriors(comparison, *launch.chains)
         if self.find_cause and PER_GRADIENT in regression.regressed(changes):
             return self._with_gradient(comparison, executions)
         return comparison
+
+    def _with_launched_posteriors(
+        self, comparison: Comparison, old: Sequence[Chain], new: Sequence[Chain]
+    ) -> Comparison:
+        """Of the chains of all launches together."""
+        if not all(map(scoring.same_draws, old, new)):
+            # A few chains may all have found one mode by luck. More make that show as a large error.
+            new = [*{chain.seed: chain for chain in (*self.result.fit.chains, *new)}.values()]
+        before, after = (scoring.posterior_of(self.trial, side) for side in (old, new))
+        return self._with_posteriors(comparison, before, after, len(old))
+
+    def _with_posteriors(
+        self, comparison: Comparison, old: Posterior, new: Posterior, chains: int
+    ) -> Comparison:
+        right = self.result.reference.posterior if self.result.reference else {}
+        fits = chains if self.trial.settings.kind.is_approximation else None
+        return regression.with_posteriors(comparison, old, new, right, fits, self.rules)
 
     def _with_gradient(self, comparison: Comparison, executions: Sequence[Execution]) -> Comparison:
         """Compare the model's gradient alone. That only explains the verdict, so it cannot fail the cell."""
@@ -101,6 +121,8 @@ class Comparer:
             stored.measurement, self.result.score.measurement, self._launch_again, noise, self.rules
         )
         comparison = Comparison(name, "stored", count, changes, packages | flags, tuple(notes))
+        chains = len(stored.measurement.chains)
+        comparison = self._with_posteriors(comparison, stored.posterior, self.result.score.posterior, chains)
         if rebuilt and not comparison.regressed:
             note = f"both sides had today's {' and '.join(unmatched)}, unlike the saved run"
             return replace(rebuilt, notes=(*rebuilt.notes, note))

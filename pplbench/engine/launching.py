@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from pplbench.core.comparison import Call, Measurement, Method
 from pplbench.core.errors import BaselineError, CellError, PplbenchError
@@ -36,6 +36,7 @@ class PairLauncher:
     method: Method
     rules: Rules
     first: Pair | None = None  # if that launch has been made already
+    chains: tuple[list[Chain], list[Chain]] = field(default_factory=lambda: ([], []))  # each side's, so far
     _samplers: Sequence[bytes] = ()
     _can_reload: bool = True
     _compilations: int = 0  # the launches that gave a compile time
@@ -95,6 +96,8 @@ class PairLauncher:
         self._draws_differ = not scoring.same_draws(*fits)
         for fit, measurement, error in ((fits[1], new, CellError), (fits[0], old, BaselineError)):
             require_whole(self.trial, self.result, fit, measurement, error)
+        for chains, fit in zip(self.chains, fits, strict=True):
+            chains += fit.chains
         return old, new
 
 

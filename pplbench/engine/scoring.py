@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pplbench.core.comparison import Measurement
-from pplbench.core.draws import pool
-from pplbench.core.fit import Fit
+from pplbench.core.comparison import Measurement, Posterior
+from pplbench.core.draws import flatten, pool, stack
+from pplbench.core.fit import Chain, Fit
 from pplbench.core.reference import Reference
 from pplbench.core.result import Result
 from pplbench.engine.trials import Trial
-from pplbench.metrics import chains, gradients, scorer
+from pplbench.metrics import chains, diagnostics, gradients, scorer
 from pplbench.ppls import sources
 
 
@@ -49,5 +49,12 @@ def measurements_of(trial: Trial, fits: Sequence[Fit], reference: Reference | No
     return measurements
 
 
-def same_draws(one: Fit, other: Fit) -> bool:
+def posterior_of(trial: Trial, pooled: Sequence[Chain]) -> Posterior:
+    draws = stack([chain.draws for chain in pooled])
+    with np.errstate(all="ignore"):
+        names, scalars = flatten(draws, trial.problem.constants)
+        return diagnostics.summarise(names, scalars, trial.settings.kind.is_approximation)
+
+
+def same_draws(one: Fit | Chain, other: Fit | Chain) -> bool:
     return all(np.array_equal(values, other.draws[name]) for name, values in one.draws.items())

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
-from pplbench.core.comparison import Change, Direction
+from pplbench.core.comparison import POSTERIOR, Change, Comparison, Direction, Posterior
 from pplbench.core.limits import Tolerances
 from pplbench.core.metric_table import COMPARED, MOST_COMPARED_A_CELL
+from pplbench.gates import posteriors
 from pplbench.gates.evidence import Evidence
 
 FALSE_ALARMS_A_RUN = 0.01
@@ -34,6 +35,35 @@ def judge(evidence: Mapping[str, Evidence], tolerances: Tolerances) -> dict[str,
         for name in COMPARED
         if name in evidence and limits[name] is not None
     }
+
+
+def with_posteriors(
+    comparison: Comparison, old: Posterior, new: Posterior, right: Posterior, fits: int | None, rules: Rules
+) -> Comparison:
+    """Also judge how far the posterior moved, in the baseline's sds. A move towards `right` is no fault.
+
+    `right` is the reference's, or empty. `fits` is the fewest that a side of an approximation has.
+    """
+    if (tolerance := rules.tolerances.posterior_sds) is None or not new:
+        return comparison
+    if not (gaps := list(posteriors.gaps(old, new, rules.chance, fits))):
+        note = "the posteriors were not compared: no parameter that both have has a Monte Carlo error"
+        return replace(comparison, notes=(*comparison.notes, note))
+
+    def in_sds(gap: posteriors.Gap) -> Evidence:
+        sd = old[gap.scalar]["sd"] or new[gap.scalar]["sd"]
+        truth = right.get(gap.scalar, {}).get(gap.moment)
+        is_nearer = truth is not None and abs(gap.values[1] - truth) < abs(gap.values[0] - truth)
+        return Evidence(0 if is_nearer else gap.size / sd, gap.limit * gap.error / sd)
+
+    found = {gap: in_sds(gap) for gap in gaps}
+    moved = {gap: each for gap, each in found.items() if each.change > max(tolerance, each.margin)}
+    evidence = max((moved or found).values(), key=lambda each: each.change + (0 if moved else each.margin))
+    if not any(gap.size for gap in gaps):  # one random stream leaves no Monte Carlo error between them
+        evidence = Evidence(0, 0)
+    change = _change(POSTERIOR, evidence, tolerance)
+    changes = {**comparison.changes, POSTERIOR: replace(change, low=max(change.low, 0))}
+    return replace(comparison, changes=changes, disagreement=posteriors.in_words([*moved]) if moved else None)
 
 
 def _change(name: str, evidence: Evidence, tolerance: float) -> Change:

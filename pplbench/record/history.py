@@ -19,7 +19,7 @@ from pplbench.core.metric_table import METRICS
 from pplbench.core.result import Result
 from pplbench.core.software import Package
 from pplbench.record import entries, gradient_counts
-from pplbench.record.cells import DataSource
+from pplbench.record.cells import DataSource, Marginal
 from pplbench.record.machines import Machine
 from pplbench.record.schema import Json
 
@@ -115,6 +115,7 @@ class _Saved:
             msgspec.convert(entry.get("software"), dict[str, Package]),
             self.hardware,
             msgspec.convert(entry.get("toolchain"), dict[str, str] | None),
+            msgspec.to_builtins(msgspec.convert(entry.get("posterior"), dict[str, Marginal])),
         )
 
     @property

@@ -56,6 +56,8 @@ def rows(cell: DetailedCell) -> list[MetricRow]:
 
 
 def remarks(comparison: Comparison) -> Iterator[str]:
+    if comparison.disagreement:
+        yield diagnosis.disagreement(comparison)
     if comparison.gradient:
         yield diagnosis.cause(comparison.gradient, comparison.changes[PER_GRADIENT])
     yield from diagnosis.lax_tolerances({name: each.tolerance for name, each in comparison.changes.items()})

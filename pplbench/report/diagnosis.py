@@ -26,6 +26,8 @@ def findings(comparison: Comparison) -> Iterator[str]:
     for name, change in changes.items():
         if change.verdict in MOVED or name == speed_metric(changes):
             yield f"{COMPARED[name].label} {_finding(name, change)}"
+    if comparison.disagreement:
+        yield disagreement(comparison)
     if comparison.gradient:
         yield cause(comparison.gradient, changes[PER_GRADIENT])
     yield from lax_tolerances({name: change.tolerance for name, change in changes.items()})
@@ -35,6 +37,10 @@ def findings(comparison: Comparison) -> Iterator[str]:
         missed(name, change) for name, change in changes.items() if change.verdict == "inconclusive"
     ]:
         yield f"could have missed: {', '.join(unsure)}"
+
+
+def disagreement(comparison: Comparison) -> str:
+    return f"the baseline and the candidate found different posteriors: {comparison.disagreement}"
 
 
 def cause(alone: Change, whole: Change) -> str:

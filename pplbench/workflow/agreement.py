@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
-from pplbench.core.failure import SAME_DENSITY, SAME_POSTERIOR, Failure
-from pplbench.record.cells import DetailedCell, Marginal
+from msgspec.structs import asdict
 
-ROUNDING = 1e-5  # of a value; JAGS writes six digits
+from pplbench.core.failure import SAME_DENSITY, SAME_POSTERIOR, Failure
+from pplbench.record.cells import DetailedCell
 
 
 def disagreements(cells: Sequence[DetailedCell]) -> dict[str, Failure]:
@@ -38,36 +37,13 @@ def _are_one_problem(one: DetailedCell, other: DetailedCell) -> bool:
 
 
 def _different_moments(one: DetailedCell, other: DetailedCell, chance: float) -> Failure | None:
-    from pplbench.gates.accuracy import z_limit
+    from pplbench.gates import posteriors
 
-    names, strays = [name for name in one.posterior if name in other.posterior], []
-    for name in names:
-        for moment, values, z, ess in _gaps(one.posterior[name], other.posterior[name]):
-            if z > (limit := z_limit(ess, chance / (2 * len(names)))):
-                strays.append((z, limit, name, moment, values))
-    if not strays:
+    first, second = ({name: asdict(each) for name, each in cell.posterior.items()} for cell in (one, other))
+    if not (real := [each for each in posteriors.gaps(first, second, chance) if each.is_real]):
         return None
-    z, limit, name, moment, values = max(strays, key=lambda each: each[0] / each[1])
-    parameters = ", ".join(dict.fromkeys(each[2].partition("[")[0] for each in strays))
+    worst = posteriors.worst(real)
     message = (
-        f"{one.key.method} and {other.key.method} found different posteriors: they disagree on {parameters}"
-        f" (the {moment} of {name} is {values[0]:.6g} and {values[1]:.6g}, which is {z:,.1f} Monte Carlo"
-        f" errors apart, and the limit is {limit:.1f})"
+        f"{one.key.method} and {other.key.method} found different posteriors: {posteriors.in_words(real)}"
     )
-    return Failure(SAME_POSTERIOR, message, z, limit)
-
-
-def _gaps(one: Marginal, other: Marginal) -> Iterator[tuple[str, tuple[float, float], float, float]]:
-    """For the mean and the sd: both values, their gap in standard errors, and the smaller ESS.
-
-    A chain that has missed a tail underestimates its own error, so the larger error counts for both.
-    """
-    ess = min(
-        (each.sd / each.mean_se) ** 2 if each.sd and each.mean_se else math.inf for each in (one, other)
-    )
-    for moment in ("mean", "sd"):
-        values = getattr(one, moment), getattr(other, moment)
-        error = math.sqrt(2) * max(getattr(each, f"{moment}_se") or 0 for each in (one, other))
-        if error and None not in values:
-            gap = abs(values[0] - values[1]) - ROUNDING * abs(one.mean or 0)
-            yield moment, values, gap / error, ess
+    return Failure(SAME_POSTERIOR, message, worst.z, worst.limit)

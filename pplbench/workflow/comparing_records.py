@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+import msgspec
+
 from pplbench.core import software
 from pplbench.core.comparison import Comparison, NotCompared, Stored, judges_time
 from pplbench.core.limits import Tolerances
@@ -23,7 +25,9 @@ def compare(old: Path, new: Path, tolerances: Tolerances) -> tuple[list[str], bo
         sought = history.Sought(cell.key, cell.fingerprint, cell.instance.data_hash, cell.settings)
         baseline = saved.baseline(sought, cell.test, cell.hardware)
         cell.decoded_comparison = (
-            baseline if isinstance(baseline, NotCompared) else _compared(baseline, measured[cell.test], rules)
+            baseline
+            if isinstance(baseline, NotCompared)
+            else _compared(baseline, measured[cell.test], cell, rules)
         )
     present = {cell.name for cell in after.cells} | {
         cell.name for cell in after.untimed if cell.status == "error"
@@ -34,7 +38,7 @@ def compare(old: Path, new: Path, tolerances: Tolerances) -> tuple[list[str], bo
     return [*lines, *(f"FAILED: {fault}" for fault in faults)], not faults
 
 
-def _compared(old: Stored, new: Stored, rules: Rules) -> Comparison:
+def _compared(old: Stored, new: Stored, cell: DetailedCell, rules: Rules) -> Comparison:
     noise, notes = rules.tolerances.machine_noise, []
     if old.hardware != new.hardware:
         noise, notes = None, [f"times and memory from {old.hardware} are not judged on {new.hardware}"]
@@ -42,7 +46,10 @@ def _compared(old: Stored, new: Stored, rules: Rules) -> Comparison:
     packages = software.changed_packages(old.software, new.software)
     flags = software.changed_toolchain(old.toolchain, new.toolchain)
     changes = regression.judge(found, rules.tolerances)
-    return Comparison(old.figures.run, "stored", 1, changes, packages | flags, tuple(notes))
+    comparison = Comparison(old.figures.run, "stored", 1, changes, packages | flags, tuple(notes))
+    right = msgspec.to_builtins(cell.reference.posterior) if cell.reference else {}
+    fits = len(cell.chains) if cell.is_approximation else None
+    return regression.with_posteriors(comparison, old.posterior, new.posterior, right, fits, rules)
 
 
 def _faults(run: runs.Run[DetailedCell]) -> list[str]:
