@@ -3,6 +3,7 @@
     python -m measurements.false_alarms --seeds 50 [--tier full] [--instance NAME ...] [--spoil]
 
 Seed N here gives the chains of `pytest benchmarks/ --ppl-seed N`. One child serves all of a cell's seeds.
+Each pair of seeds is also judged as the gate would judge the posteriors of a baseline and a candidate.
 """
 
 import argparse
@@ -10,7 +11,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -19,17 +20,18 @@ from threadpoolctl import threadpool_limits
 import pplbench
 from fixtures.instances import CASES
 from pplbench.core.cell import Cell
+from pplbench.core.comparison import Comparison
 from pplbench.core.fit import Fit
-from pplbench.core.limits import Thresholds
+from pplbench.core.limits import Thresholds, Tolerances
 from pplbench.core.result import Result
 from pplbench.core.settings import TIERS
 from pplbench.core.split import Array
 from pplbench.engine.installations import Installations
-from pplbench.engine.options import usual_references
+from pplbench.engine.options import LAUNCHES, usual_references
 from pplbench.engine.references import References
 from pplbench.engine.scoring import result_of
 from pplbench.engine.trials import Trial
-from pplbench.gates import quality
+from pplbench.gates import quality, regression
 from pplbench.problems.of_model import problem_of
 from pplbench.registration import CATALOGUE
 from pplbench.runner import launches
@@ -73,6 +75,15 @@ def results(cell: Cell, tier: str, seeds: range, spoil: bool) -> Iterator[tuple[
                 yield seed, name, result_of(trial, tier, spoilt(fit, spoiler), reference)
 
 
+def differ(old: Result, new: Result) -> bool:
+    """As in a run of one cell that has no reference."""
+    fits = new.settings.chains if new.settings.kind.is_approximation else None
+    empty, rules = Comparison("", "stored", 1, {}), regression.Rules(Tolerances(), cells=1, launches=LAUNCHES)
+    return regression.with_posteriors(
+        empty, old.score.posterior, new.score.posterior, {}, fits, rules
+    ).regressed
+
+
 def alarms(cell: Cell, tier: str, seeds: range, spoil: bool) -> set[int]:
     """Print a cell's figures, and return the seeds on which it failed though healthy."""
     failed, caught, seen = set(), Counter[str](), []
@@ -84,9 +95,12 @@ def alarms(cell: Cell, tier: str, seeds: range, spoil: bool) -> set[int]:
         for failure in failures:
             failed.add(seed)
             print(f"  seed {seed}: {failure.message}", flush=True)
-        seen.append([result.metrics[name] for name in WATCHED])
+        seen.append(result)
     print(f"{cell.name}: passed {len(seeds) - len(failed)} of {len(seeds)}")
-    for name, values in zip(WATCHED, np.array(seen, dtype=float).T, strict=True):
+    pairs = [differ(*pair) for pair in combinations(seen, 2)]
+    print(f"  pairs of seeds whose posteriors differ: {sum(pairs)} of {len(pairs)}")
+    for name in WATCHED:
+        values = np.array([result.metrics[name] for result in seen], dtype=float)
         if not np.isnan(values).all():
             print(f"  {name}: {values.min():.5g} to {values.max():.5g}", flush=True)
     for kind, count in caught.items():

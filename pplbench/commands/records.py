@@ -87,10 +87,10 @@ def _compare(options: argparse.Namespace) -> int:
 
 
 def _merge(options: argparse.Namespace) -> int:
-    from pplbench.workflow import agreement
+    from pplbench.workflow import whole_run
 
     _protect(options.shards, options.output, files.RECORD_SIGN)
-    text, failures = merging.merge(options.shards, agreement.disagreements)
+    text, failures = merging.merge(options.shards, whole_run.failures)
     _put(text, options.output)
     for message in dict.fromkeys(each.message for each in failures):
         print(f"FAILED: {message}", file=sys.stderr)

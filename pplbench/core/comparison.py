@@ -92,6 +92,11 @@ class Stored:
     hardware: str
     toolchain: Mapping[str, str] | None = None  # None in a record that did not keep it
     posterior: Posterior = field(default_factory=dict, repr=False)
+    is_edited: bool = False  # whether the cell's program has changed since
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return ("the program was edited since",) if self.is_edited else ()
 
 
 @dataclass(frozen=True)
@@ -127,6 +132,7 @@ class Comparison:
     accepted: bool = False  # whether the user let a regression through
     gradient: Change | None = None  # the model's gradient without the sampler, if time per gradient regressed
     disagreement: str | None = None  # on what, if the posterior regressed
+    beats_saved: bool = False  # whether it is surely better than a saved baseline, and so replaces that
 
     @property
     def verdict(self) -> Direction:
@@ -149,5 +155,6 @@ class NotCompared:
     reason: str
     stored: StoredFigures | None = field(default=None, repr=False)
     accepted: bool = False
+    had_saved_runs: bool = False  # whether there were any to look in
 
     regressed = False

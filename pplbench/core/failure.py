@@ -27,8 +27,9 @@ QUALITY = (
     "custom",
 )
 NO_BASELINE = "baseline"
+NOTHING_COMPARED = "nothing_compared"  # no cell of its run could be compared with a saved one
 # These say nothing against the cell's own answer.
-OF_COMPARISON = (NO_BASELINE, "regression", "compare_fail")
+OF_COMPARISON = (NO_BASELINE, NOTHING_COMPARED, "regression", "compare_fail")
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ class Comparer:
 
     def against_stored(self, stored: Stored, hardware: str, rebuild: bool) -> Comparison:
         """If its software differs and can be rebuilt, run both sides. Otherwise use its stored figures."""
-        name, packages, notes = stored.figures.run, self._changes_since(stored.software), []
+        packages, notes = self._changes_since(stored.software), []
         if stored.hardware != hardware:
             notes.append(f"the hardware changed from {stored.hardware} to {hardware}")
         flags = self._toolchain_changes(stored.toolchain)
@@ -110,23 +110,31 @@ class Comparer:
                 rebuilt = self._against_rebuilt(stored, packages, notes)
             except (InstallError, BaselineError) as error:
                 notes.append(f"the baseline could not be rebuilt: {error}")
-        # A record may not set variables, so only its own times can show what a change in those did.
+        # A record sets no variables and holds no program, so only its own figures show what those did.
         unmatched = [name for name in flags if not rebuilt or name not in rebuilt.packages]
+        unmatched += ["program"] * stored.is_edited
         if rebuilt and (rebuilt.regressed or not unmatched):
-            return rebuilt
-        if stored.hardware != hardware:
-            notes.append("times and memory from other hardware are not judged")
-        noise = self.rules.tolerances.machine_noise if stored.hardware == hardware else None
-        count, changes = stopping.against_stored(
-            stored.measurement, self.result.score.measurement, self._launch_again, noise, self.rules
-        )
-        comparison = Comparison(name, "stored", count, changes, packages | flags, tuple(notes))
-        chains = len(stored.measurement.chains)
-        comparison = self._with_posteriors(comparison, stored.posterior, self.result.score.posterior, chains)
+            return _ranked(rebuilt)
+        comparison = self._against_figures(stored, hardware, packages | flags, notes)
         if rebuilt and not comparison.regressed:
             note = f"both sides had today's {' and '.join(unmatched)}, unlike the saved run"
-            return replace(rebuilt, notes=(*rebuilt.notes, note))
-        return comparison
+            return _ranked(replace(rebuilt, notes=(*rebuilt.notes, note)), comparison)
+        return _ranked(comparison)
+
+    def _against_figures(
+        self, stored: Stored, hardware: str, packages: Changes, notes: Sequence[str]
+    ) -> Comparison:
+        score, noise = self.result.score, self.rules.tolerances.machine_noise
+        if stored.hardware != hardware:
+            noise, notes = None, [*notes, "times and memory from other hardware are not judged"]
+        count, changes = stopping.against_stored(
+            stored.measurement, score.measurement, self._launch_again, noise, self.rules
+        )
+        comparison = Comparison(
+            stored.figures.run, "stored", count, changes, packages, (*notes, *stored.notes)
+        )
+        chains = len(stored.measurement.chains)
+        return self._with_posteriors(comparison, stored.posterior, score.posterior, chains)
 
     def _against_rebuilt(self, stored: Stored, packages: Changes, notes: Sequence[str]) -> Comparison:
         plan = baselines.plan_record(self.candidate.interpreter, stored.software)
@@ -151,3 +159,9 @@ class Comparer:
 
     def _toolchain_changes(self, old: Mapping[str, str] | None) -> Changes:
         return software.changed_toolchain(old, self.candidate.interpreter.toolchain)
+
+
+def _ranked(comparison: Comparison, *others: Comparison) -> Comparison:
+    """Says whether it beats the saved result. The others were made against that too."""
+    is_no_worse = all(map(regression.is_no_worse, (comparison, *others)))
+    return replace(comparison, beats_saved=comparison.verdict == "improved" and is_no_worse)

@@ -75,7 +75,8 @@ class Gate:
             comparison = NotCompared("no baseline", "it could not be measured again")
             failures.append(Failure("comparison", f"it failed when it was measured again: {error}"))
         objections = stats_rule(figures.stats) if figures else ()
-        accepted = (comparison.regressed or bool(objections)) and self._accepts(trial)
+        lacks_saved = isinstance(comparison, NotCompared) and comparison.had_saved_runs
+        accepted = (comparison.regressed or bool(objections) or lacks_saved) and self._accepts(trial)
         if not accepted:
             if isinstance(comparison, Comparison) and comparison.regressed and not self.options.warn_only:
                 failures.append(Failure("regression", diagnosis.failure(comparison)))

@@ -211,7 +211,7 @@ def _of_compilations(
 def of_stored(
     baseline: Measurement, candidate: Sequence[Measurement], noise: float | None, chance: float
 ) -> dict[str, Evidence]:
-    """The candidate's best launch counts, so that a regression has to show in all of them.
+    """A change in a cost has to show in all of the candidate's launches.
 
     No repeat can shrink the noise in the one stored launch, so the margins are fixed. A `noise` of None
     leaves costs out.
@@ -229,18 +229,26 @@ def of_stored(
                 added = abs(machine) if change * machine < 0 else 0
                 launches.append(Evidence(change, max(margin + added, abs(machine))))
         if launches:
-            found[name] = min(launches, key=lambda each: each.change - each.margin)
+            found[name] = _in_all(launches)
     if baseline.calls:
         found |= _of_compilations([baseline], candidate)
     if baseline.calls and noise is not None:
         margin = STORED_GROWTH_NOISE_MB + STORED_MEMORY_NOISE * abs(rss_growth_mb_per_call(baseline.calls))
-        found["rss_growth_mb_per_call"] = Evidence(
-            min(_extra_growth_mb(baseline, each) for each in candidate), margin + _growth_sd_mb(baseline)
-        )
+        margin += _growth_sd_mb(baseline)
+        growths = [Evidence(_extra_growth_mb(baseline, each), margin) for each in candidate]
+        found["rss_growth_mb_per_call"] = _in_all(growths)
     named = _named(found, candidate[0])
     if "off_cpu" in found and "run_s" in named:  # one machine's noise counts once in their product
         named["run_s"] = found["cpu"] + Evidence(found["off_cpu"].change, 0) + found["gradients"]
     return named
+
+
+def _in_all(launches: Sequence[Evidence]) -> Evidence:
+    """The best launch counts. If that shows a gain, its interval must reach as far as any launch's."""
+    best = min(launches, key=lambda each: each.change - each.margin)
+    if best.change + best.margin >= 0:
+        return best
+    return Evidence(best.change, max(each.change + each.margin for each in launches) - best.change)
 
 
 def _named(found: dict[str, Evidence], candidate: Measurement) -> dict[str, Evidence]:

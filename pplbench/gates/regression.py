@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 
-from pplbench.core.comparison import POSTERIOR, Change, Comparison, Direction, Posterior
+from pplbench.core.comparison import POSTERIOR, Change, Comparison, Direction, Posterior, judges_time
 from pplbench.core.limits import Tolerances
 from pplbench.core.metric_table import COMPARED, MOST_COMPARED_A_CELL
 from pplbench.gates import posteriors
@@ -93,6 +93,13 @@ def suspects(changes: Mapping[str, Change]) -> set[str]:
         if change.verdict == "inconclusive" and abs(moved) > limit and _worse(name, moved):
             found.add(name)
     return found
+
+
+def is_no_worse(comparison: Comparison) -> bool:
+    """Whether its time was judged, and no metric even looks worse. Otherwise a gain could hide a loss."""
+    changes = comparison.changes
+    # The largest of many Monte Carlo errors is usually beyond the tolerance.
+    return judges_time(changes) and not (regressed(changes) or suspects(changes) - {POSTERIOR})
 
 
 def regressed(changes: Mapping[str, Change]) -> list[str]:

@@ -80,5 +80,6 @@ def _is_hopeless(at_best: Evidence, tolerance: float) -> bool:
 
 
 def _clear_against_stored(changes: Mapping[str, Change]) -> bool:
-    """More launches can help in two ways: they may clear a regression, or settle what comes from draws."""
-    return not regressed(changes) and suspects(changes).isdisjoint(evidence.OF_A_CHAIN)
+    """More launches may show that a change was the machine's, or settle what comes from draws."""
+    moved = any(change.verdict in ("regressed", "improved") for change in changes.values())
+    return not moved and suspects(changes).isdisjoint(evidence.OF_A_CHAIN)

@@ -79,7 +79,7 @@ COMPARING: dict[str, dict[str, Any]] = {
     "--ppl-accept": {
         "action": "append",
         "metavar": "CELL",
-        "help": "pass a deliberate regression; * is a wildcard",
+        "help": "pass a deliberate change; * is a wildcard",
     },
     "--ppl-warn-only": {**SWITCH, "help": "report regressions, but do not fail on them"},
     "--ppl-no-rebuild": {**SWITCH, "help": "use a saved run's times even if its software differs"},

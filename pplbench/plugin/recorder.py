@@ -23,7 +23,7 @@ from pplbench.record import cells, draws_file, entries, schema
 from pplbench.record.cells import DetailedCell
 from pplbench.record.schema import Json, Share, UntimedCell
 from pplbench.report import comparisons, terminal
-from pplbench.workflow import agreement
+from pplbench.workflow import whole_run
 
 ENDED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
 
@@ -66,14 +66,14 @@ class Recorder:
         if self._config.getoption("benchmark_compare", None) and self._news:
             saved_runs.show(self._config, self._baselines())
         self._problems = self._omissions()
-        self._report_disagreements()
+        self._report_late_failures()
         self._unwritten += _distinct(news.leftovers.unwritten for news in self._news.values())
         self._name_draws()
         self._report()
         self._finishing = session
         result = yield
         if (
-            self._problems or self._unwritten or self._disagreements
+            self._problems or self._unwritten or self._late_failures
         ) and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         if not self._cut_short:
@@ -95,17 +95,16 @@ class Recorder:
         return cell
 
     @cached_property
-    def _disagreements(self) -> dict[str, Failure]:
-        return agreement.disagreements(
-            [self._decoded(test) for test, news in self._news.items() if news.entry]
-        )
+    def _late_failures(self) -> dict[str, Failure]:
+        measured = [self._decoded(test) for test, news in self._news.items() if news.entry]
+        return whole_run.failures(measured, is_shard=self._share is not None)
 
     @cached_property
     def _cells(self) -> list[DetailedCell | UntimedCell]:
         found: list[DetailedCell | UntimedCell] = []
         for test, news in self._news.items():
             if news.entry:
-                found.append(self._decoded(test, self._disagreements.get(test)))
+                found.append(self._decoded(test, self._late_failures.get(test)))
             elif news.status not in ("measured", "reference", "silent"):
                 found.append(UntimedCell(test, self._keys.get(test), news.status, news.reason, news.software))
         return found
@@ -131,9 +130,9 @@ class Recorder:
         ended = self._finishing and self._finishing.exitstatus in ENDED and not self._finishing.shouldfail
         return bool(self._unwritten or not ended)
 
-    def _report_disagreements(self) -> None:
+    def _report_late_failures(self) -> None:
         """Their tests have ended, so pytest is told of each as of an error in a teardown."""
-        for test, failure in self._disagreements.items():
+        for test, failure in self._late_failures.items():
             path, _, name = test.partition("::")
             report = pytest.TestReport(test, (path, None, name), {}, "failed", failure.message, "teardown")
             self._config.hook.pytest_runtest_logreport(report=report)
@@ -171,9 +170,7 @@ class Recorder:
             test: key for test, key in self._keys.items() if self._news[test].status in ("measured", "error")
         }
         present = {*tried.values(), *(key.owned_by(test) for test, key in tried.items())}
-        saved = history.cells_of(
-            [each.run for each in self._baselines().values() if each], self._choices.engine.tier
-        )
+        saved = history.cells_beside(tried.values(), self._choices.engine.tier)
         return [cell.name for cell in saved if cell not in present and self._choices.selects_cell(cell)]
 
     def _omissions(self) -> list[str]:
@@ -199,7 +196,7 @@ class Recorder:
             section = schema.section(
                 self._choices.engine.tier, [self._command()], self._share, untimed, self._gone()
             )
-            entries.complete(output_json, section, self._keys, self._disagreements)
+            entries.complete(output_json, section, self._keys, self._late_failures)
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:

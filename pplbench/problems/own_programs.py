@@ -11,6 +11,7 @@ from typing import Any
 from pplbench.catalogue import NAME, Catalogue
 from pplbench.core.cell import model_of
 from pplbench.core.errors import InputError
+from pplbench.core.files import digest
 from pplbench.core.split import Split
 from pplbench.ppls.spec import Program
 from pplbench.problems.binding import Binding, GivenData, Source
@@ -72,6 +73,7 @@ def problem_of(
         "source": "given",
         "files": [Path(each).name for each in (data, test_data) if isinstance(each, str | os.PathLike)],
         "arguments": dict(given.constants),
+        "given_hash": digest(given.digest, terms),  # unlike the data's hash, it does not depend on a program
         **terms,
     }
     split = Split(model_of(name), {}, {}, None if test is None else {}, origin, terms=terms)

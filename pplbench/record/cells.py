@@ -93,6 +93,7 @@ class DataSource(Struct):
     published_gradients: dict[str, float] = {}  # to accuracy, by algorithm
     # These are of a user's own programs.
     program: str | None = None
+    given_hash: str | None = None
     one_based: list[str] = []
     shared: list[str] = []
     proven_against: list[str] = []

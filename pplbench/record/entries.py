@@ -9,7 +9,7 @@ import msgspec
 
 from pplbench.core.cell import Cell
 from pplbench.core.error_curve import ErrorCurve
-from pplbench.core.failure import Failure
+from pplbench.core.failure import DISAGREEMENTS, Failure
 from pplbench.core.metric_table import TO_ACCURACY
 from pplbench.core.outcome import Measured
 from pplbench.core.reference import Reference
@@ -92,9 +92,9 @@ def is_entry(extra_info: Json) -> bool:
 
 
 def with_failure(entry: Json, failure: Failure) -> Json:
-    """For a disagreement with another cell, which also undoes the proof."""
+    """For one that only the whole run shows. A disagreement with another cell also undoes the proof."""
     return entry | {
-        "instance": entry["instance"] | {"proven_against": []},
+        "instance": entry["instance"] | ({"proven_against": []} if failure.check in DISAGREEMENTS else {}),
         "outcome": "failed",
         "expected_failure": None,
         "failures": [*entry["failures"], asdict(failure)],

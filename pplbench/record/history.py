@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
 from pplbench.core.cell import Cell
-from pplbench.core.comparison import Measurement, NotCompared, Stored, StoredFigures, judges_time
+from pplbench.core.comparison import Measurement, NotCompared, Stored, StoredFigures
 from pplbench.core.failure import NO_BASELINE, Failure
 from pplbench.core.fit import Gpu, hardware_with
 from pplbench.core.metric_table import METRICS
@@ -31,17 +31,18 @@ class Sought(NamedTuple):
     fingerprint: str
     data_hash: str
     settings: Mapping[str, Any]
+    given_hash: str | None = None  # of the data of a user's own programs, whatever they read of it
 
     @classmethod
     def of(cls, result: Result) -> Sought:
-        return cls(result.cell, result.fingerprint, result.split.data_hash, result.settings.used())
+        split, settings = result.split, result.settings.used()
+        return cls(result.cell, result.fingerprint, split.data_hash, settings, split.origin.get("given_hash"))
 
 
 class _Judged(msgspec.Struct):
     verdict: str
     accepted: bool = False
-    method: str | None = None
-    changes: dict[str, Any] = {}
+    beats_saved: bool = False
 
 
 class _Standing(msgspec.Struct):
@@ -66,12 +67,14 @@ class _Standing(msgspec.Struct):
         return bool(self.comparison and self.comparison.accepted)
 
     @property
-    def escaped_timing(self) -> bool:
-        """Whether it met a baseline, but its time was not judged."""
-        return bool(self.comparison and self.comparison.method and not judges_time(self.comparison.changes))
+    def moves_baseline(self) -> bool:
+        """A result that merely passed does not, or small slowdowns would add up unseen."""
+        return self.comparison is None or self.comparison.accepted or self.comparison.beats_saved
 
-    def difference_from(self, result: Sought) -> str:
-        if self.instance.data_hash != result.data_hash:
+    def difference_from(self, result: Sought) -> str | None:
+        """What keeps the two from being compared. An edit to the program does not."""
+        was_given_the_same = result.given_hash and result.given_hash == self.instance.given_hash
+        if self.instance.data_hash != result.data_hash and not was_given_the_same:
             return "its data or priors"
         settings = dict(result.settings)
         names = [
@@ -79,7 +82,7 @@ class _Standing(msgspec.Struct):
             for name in settings | self.settings
             if name != "seed" and self.settings.get(name) != settings.get(name)
         ]
-        return f"its settings ({', '.join(names)})" if names else "its program"
+        return f"its settings ({', '.join(names)})" if names else None
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,12 @@ class _Saved:
 
     def standing(self) -> _Standing:
         return msgspec.convert(self.entry, _Standing)
+
+    def is_comparable(self, result: Sought, test: str | None) -> bool:
+        """Another program counts as an edit only in the same test. Two tests may give their own one name."""
+        if self.entry["fingerprint"] == result.fingerprint:
+            return True
+        return self.test == test and self.standing().difference_from(result) is None
 
     def stored(self) -> Stored:
         entry, stats = gradient_counts.brought_up_to_date(self.entry), self.benchmark["stats"]
@@ -149,21 +158,21 @@ class History:
         """Text for a worker, which leaves out the results that could never be a baseline."""
         kept: list[tuple[str, Json]] = [(run, {"benchmarks": []}) for run in self._runs[-1:]]
         for saved in self._by_cell.values():
-            latest: dict[object, _Saved] = {}
-            for each in saved:
-                kind = None
+            needed: dict[object, _Saved] = {}
+            acceptances = 0
+            for each in reversed(saved):
+                kind, moves = None, True
                 with suppress(msgspec.ValidationError):
                     standing = each.standing()
-                    kind = (
-                        standing.can_be_baseline,
-                        standing.escaped_timing,
-                        standing.is_accepted,
-                        each.hardware,
-                    )
-                latest.setdefault((str(each.entry.get("fingerprint")), each.test, kind), each)
+                    acceptances += standing.is_accepted
+                    kind, moves = (standing.can_be_baseline, each.hardware), standing.moves_baseline
+                key = str(each.entry.get("fingerprint")), each.test, kind, acceptances
+                if moves:
+                    needed.pop(key, None)
+                needed.setdefault(key, each)
             kept += [
                 (each.run, {"machine_info": each.machine_info, "benchmarks": [each.benchmark]})
-                for each in reversed(latest.values())
+                for each in needed.values()
             ]
         return json.dumps(kept)
 
@@ -174,26 +183,20 @@ class History:
     def baseline(
         self, result: Sought, test: str | None = None, hardware: str | None = None
     ) -> Stored | NotCompared:
-        """The cell's best good result with the same fingerprint. Within one run, the same test's wins."""
-        saved = self._by_cell.get(Cell.parse(result.cell.name).without_owner)
-        if not saved:
-            return NotCompared("new", "no saved run has it")
-        age = {run: place for place, run in enumerate(dict.fromkeys(each.run for each in saved))}
-        saved = sorted(saved, key=lambda each: (age[each.run], each.test != test))
+        """The saved result that the cell is held to. Within one run, the same test's wins."""
+        saved = self._results_of(result.cell)
         try:
-            comparable = [each for each in saved if each.entry["fingerprint"] == result.fingerprint]
-            if not comparable:
-                what = saved[0].standing().difference_from(result)
-                return NotCompared("not comparable", f"{what} changed since {saved[0].run}")
-            if good := _best(comparable, hardware):
-                return good.stored()
+            found = _baseline(saved, result, test, hardware)
         except (msgspec.ValidationError, KeyError, AttributeError) as error:
-            return NotCompared("no baseline", f"its saved result cannot be read ({error!r})")
-        return NotCompared("no baseline", "it failed or regressed in every saved run")
+            found = NotCompared("no baseline", f"its saved result cannot be read ({error!r})")
+        return replace(found, had_saved_runs=bool(self._by_cell)) if isinstance(found, NotCompared) else found
 
-    def cells_of(self, runs: Iterable[str], tier: str) -> list[Cell]:
-        """The tier's cells in these runs, and in the latest."""
-        wanted = {*runs, self._latest_run}
+    def _results_of(self, cell: Cell) -> list[_Saved]:
+        return self._by_cell.get(Cell.parse(cell.name).without_owner, [])
+
+    def cells_beside(self, cells: Iterable[Cell], tier: str) -> list[Cell]:
+        """The tier's cells in the latest run, and in the latest that has each of these."""
+        wanted = {self._latest_run, *(each.run for cell in cells for each in self._results_of(cell)[:1])}
         saved = (each for results in self._by_cell.values() for each in results if each.run in wanted)
         names = dict.fromkeys(str(each.entry["cell"]) for each in saved if each.entry.get("tier") == tier)
         return [Cell.parse(name) for name in names]
@@ -212,18 +215,36 @@ def results_in(path: Path) -> dict[str, Stored]:
     return {each.test: each.stored() for each in saved}
 
 
-def _best(latest_first: Iterable[_Saved], hardware: str | None) -> _Saved | None:
-    """The latest from this hardware whose time was judged, or else the nearest to that.
+def _baseline(
+    latest_first: Sequence[_Saved], result: Sought, test: str | None, hardware: str | None
+) -> Stored | NotCompared:
+    if not latest_first:
+        return NotCompared("new", "no saved run has it")
+    by_run: dict[str, _Saved] = {}
+    for each in latest_first:
+        if each.is_comparable(result, test) and (each.run not in by_run or each.test == test):
+            by_run[each.run] = each
+    if found := _best(by_run.values(), hardware):
+        return replace(found.stored(), is_edited=found.entry["fingerprint"] != result.fingerprint)
+    good = next((each for each in latest_first if each.standing().can_be_baseline), None)
+    if good is None or good.is_comparable(result, test):
+        return NotCompared("no baseline", "it failed or regressed in every saved run")
+    what = good.standing().difference_from(result) or "its test and its program"
+    return NotCompared("not comparable", f"{what} changed since {good.run}")
 
-    None is taken from before an accepted regression.
+
+def _best(latest_first: Iterable[_Saved], hardware: str | None) -> _Saved | None:
+    """The latest that moved the baseline, or else the oldest. Those from this hardware come first.
+
+    None is taken from before an accepted change.
     """
     good: list[_Saved] = []
     for each in latest_first:
         if not (standing := each.standing()).can_be_baseline:
             continue
         good.append(each)
-        if standing.is_accepted or (each.hardware == hardware and not standing.escaped_timing):
+        if standing.is_accepted or (each.hardware == hardware and standing.moves_baseline):
             break
-    return min(
-        good, key=lambda each: (each.hardware != hardware, each.standing().escaped_timing), default=None
-    )
+    if not (good := [each for each in good if each.hardware == hardware] or good):
+        return None
+    return next((each for each in good if each.standing().moves_baseline), good[-1])

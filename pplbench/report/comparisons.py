@@ -34,9 +34,7 @@ def summary(
     if gone:
         yield f"gone (saved, but not in this run): {', '.join(gone)}", True
     if verdicts["not compared"] == len(cells):
-        yield (
-            "WARNING: NOTHING WAS COMPARED, so no regression could be found; see --ppl-require-baseline",
-            True,
-        )
+        advice = "; see --ppl-require-baseline" if all(cell.passed for cell in cells) else ""
+        yield f"WARNING: NOTHING WAS COMPARED, so no regression could be found{advice}", True
     else:
         yield ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()), False

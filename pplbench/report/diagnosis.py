@@ -13,7 +13,8 @@ MOVED = ("regressed", "improved")
 
 def headline(comparison: Comparison | NotCompared) -> str:
     if isinstance(comparison, NotCompared):
-        return f"not compared ({comparison.verdict}): {comparison.reason}"
+        accepted = ", accepted" if comparison.accepted else ""
+        return f"not compared ({comparison.verdict}{accepted}): {comparison.reason}"
     launches = "1 launch" if comparison.launches == 1 else f"{comparison.launches} launches"
     method = "stored times" if comparison.method == "stored" else comparison.method
     verdict = f"{comparison.verdict} (accepted)" if comparison.accepted else comparison.verdict

@@ -15,6 +15,8 @@ from pplbench.record import history, runs
 from pplbench.record.cells import DetailedCell
 from pplbench.report import comparisons
 
+TO_ACCEPT = "if that is deliberate, make the new record your baseline"
+
 
 def compare(old: Path, new: Path, tolerances: Tolerances) -> tuple[list[str], bool]:
     """What there is to say, and whether the new record passes."""
@@ -22,7 +24,8 @@ def compare(old: Path, new: Path, tolerances: Tolerances) -> tuple[list[str], bo
     saved, measured = history.read(old), history.results_in(new)
     rules = Rules(tolerances, cells=max(len(after.cells), 1), launches=1)
     for cell in after.cells:
-        sought = history.Sought(cell.key, cell.fingerprint, cell.instance.data_hash, cell.settings)
+        data = cell.instance
+        sought = history.Sought(cell.key, cell.fingerprint, data.data_hash, cell.settings, data.given_hash)
         baseline = saved.baseline(sought, cell.test, cell.hardware)
         cell.decoded_comparison = (
             baseline
@@ -33,7 +36,7 @@ def compare(old: Path, new: Path, tolerances: Tolerances) -> tuple[list[str], bo
         cell.name for cell in after.untimed if cell.status == "error"
     }
     gone = [cell.name for cell in before.cells if cell.name not in present]
-    faults = _faults(after)
+    faults = _faults(after, gone)
     lines = [line for line, _ in comparisons.summary(after.cells, gone, warn_only=False)]
     return [*lines, *(f"FAILED: {fault}" for fault in faults)], not faults
 
@@ -46,13 +49,13 @@ def _compared(old: Stored, new: Stored, cell: DetailedCell, rules: Rules) -> Com
     packages = software.changed_packages(old.software, new.software)
     flags = software.changed_toolchain(old.toolchain, new.toolchain)
     changes = regression.judge(found, rules.tolerances)
-    comparison = Comparison(old.figures.run, "stored", 1, changes, packages | flags, tuple(notes))
+    comparison = Comparison(old.figures.run, "stored", 1, changes, packages | flags, (*notes, *old.notes))
     right = msgspec.to_builtins(cell.reference.posterior) if cell.reference else {}
     fits = len(cell.chains) if cell.is_approximation else None
     return regression.with_posteriors(comparison, old.posterior, new.posterior, right, fits, rules)
 
 
-def _faults(run: runs.Run[DetailedCell]) -> list[str]:
+def _faults(run: runs.Run[DetailedCell], gone: list[str]) -> list[str]:
     made = [cell.comparison for cell in run.cells if isinstance(cell.comparison, Comparison)]
     faults = [f"{cell.name} ended in an error" for cell in run.untimed if cell.status == "error"]
     for cell in run.cells:
@@ -60,6 +63,9 @@ def _faults(run: runs.Run[DetailedCell]) -> list[str]:
             faults.append(f"{cell.name} failed its own checks")
         elif cell.comparison and cell.comparison.regressed:
             faults.append(f"{cell.name} regressed")
+        elif isinstance(cell.comparison, NotCompared) and cell.comparison.verdict != "new":
+            faults.append(f"{cell.name} could not be compared; {TO_ACCEPT}")
+    faults += [f"{name} is gone; {TO_ACCEPT}" for name in gone]
     if not any(judges_time(each.changes) for each in made):
         faults.append("no cell's time could be judged")
     return faults

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pplbench import cli
-from tests.project import verdicts
+from tests.project import COMPARE_FAKES, ROOT, verdicts
 
 COMPARE, STORED = "--benchmark-compare", ("--benchmark-compare", "--ppl-no-rebuild")
 SLOW = 0.3
@@ -95,8 +95,51 @@ def test_nothing_to_compare_with_is_loud_or_fails_and_is_still_saved(bench):
         assert (run.code, "nothing to compare with" in run.case("toy")[1]) == (1, True)
         assert "Traceback" not in run.output
     assert bench(COMPARE, "--ppl-require-baseline").code == 0
-    other = bench(COMPARE, "--ppl-tier=full")
-    assert "not compared (not comparable): its settings (draws, warmup) changed" in other.output
+
+
+@pytest.mark.usefixtures("saved")
+def test_a_run_that_compares_no_cell_fails_until_it_is_accepted(bench):
+    longer = (*COMPARE_FAKES, "--benchmark-autosave", "--ppl-setting=draws=600")
+    for run in (bench(*longer), bench(*longer, "-n", "1")):
+        assert (run.code, run.case("toy")[0]) == (1, "error")
+        assert "its settings (draws) changed since 0001_base" in run.case("toy")[1]
+        assert "--ppl-accept='gp_regression/toy/nuts'" in run.case("toy")[1]
+    assert bench(*longer, "--ppl-accept=gp_regression/toy/nuts").code == 0
+    after = bench(*longer)
+    assert (after.code, comparison(after)["baseline"][:4]) == (0, "0004")
+
+
+def test_only_a_merge_can_tell_that_no_shard_compared_a_cell(project, capsys):
+    project.run("benchmarks", "--benchmark-save=base", "--ppl-algorithm=advi")
+    paths = [project.folder / f"{index}.json" for index in (1, 2)]
+    for index, path in enumerate(paths, 1):
+        options = (COMPARE, "--ppl-algorithm=nuts", f"--ppl-shard={index}/2", f"--benchmark-json={path}")
+        assert project.run("benchmarks", *options, faults="healthy sound").code == 0
+    assert cli.main(["merge", *map(str, paths)]) == 1
+    assert "FAILED: no cell could be compared with a saved run" in capsys.readouterr().err
+
+
+def test_only_a_confirmed_improvement_moves_the_baseline(bench, toy):
+    toy.edit(CPU_S=SLOW)
+    bench("--benchmark-save=base")
+    # Only CPU time is judged, since noise in another metric would put the move off.
+    others = "--ppl-tolerance=off_cpu=off,compile_s=off,ess_per_gradient=off,pll=off,accuracy_sds=off"
+    options = (*STORED, "--benchmark-autosave", others, "--ppl-tolerance=machine_noise=200%")
+    same = bench(*options)
+    toy.edit(CPU_S=0.01)
+    runs = same, bench(*options), bench(*options)
+    assert [comparison(run)["baseline"][:4] for run in runs] == ["0001", "0001", "0003"]
+
+
+@pytest.mark.usefixtures("saved")
+def test_a_slowdown_shows_through_an_edit_to_the_program_even_beside_a_rebuilt_baseline(project, bench, toy):
+    edit = "def pytest_collection(): open('gp_regression.toy', 'a').write(' # a comment')"
+    project.write("conftest.py", edit)
+    toy.edit(CPU_S=SLOW)
+    run = bench(*STORED)
+    assert (run.code, "s_per_gradient" in verdicts(run, "regressed")) == (1, True)
+    toy.edit(extra="# another version\n")
+    assert "both sides had today's program" in bench(*COMPARE_FAKES).output
 
 
 def test_times_from_other_hardware_are_not_judged_wherever_the_run_is_kept(bench, saved, toy, tmp_path):
@@ -164,7 +207,8 @@ def test_a_run_is_found_by_its_name_and_a_missing_one_is_refused(bench, saved):
 def test_runs_from_another_version_of_python_are_found(bench, saved):
     saved.parent.rename(saved.parent.with_name("Linux-CPython-3.10-64bit"))
     assert comparison(bench("--benchmark-compare=0001"))["baseline"] == "0001_base"
-    assert comparison(bench(COMPARE, "--benchmark-save=later"))["baseline"] == "0001_base"
+    assert comparison(bench(COMPARE))["baseline"] == "0001_base"
+    bench("--benchmark-save=later")
     assert comparison(bench(COMPARE))["baseline"] == "0001_later"
 
 
@@ -228,3 +272,19 @@ def test_two_records_are_compared_without_running_anything(bench, saved, toy, ca
     )
     code, said = compared()
     assert (code, "failed its own checks" in said) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"cell": "gp_regression/other/advi"}, "gp_regression/numpyro/advi is gone"),
+        ({"fingerprint": "other", "settings": {}}, "gp_regression/numpyro/advi could not be compared"),
+    ],
+)
+def test_two_records_fail_on_a_cell_that_is_gone_or_not_comparable(change, words, tmp_path, capsys):
+    old, new = ROOT / "tests/formats/1.json", tmp_path / "new.json"
+    new.write_text(old.read_text())
+    assert cli.main(["compare", str(old), str(new)]) == 0
+    rewrite(new, lambda record: record["benchmarks"][0]["extra_info"].update(change))
+    assert cli.main(["compare", str(old), str(new)]) == 1
+    assert f"FAILED: {words}" in capsys.readouterr().out

@@ -47,7 +47,7 @@ def test_one_program_has_a_reference_and_a_gate_until_its_neighbour_changes(proj
     assert project.run(*compare, faults="").cells[CELL]["comparison"]["method"] == "stored"
     project.write("priors.py", "# a comment\n")
     commented = project.run(*compare, faults="")
-    assert "its program changed" in commented.output
+    assert "the program was edited since" in commented.output
     assert commented.cells[CELL]["reference"] == cell["reference"]
     project.write("priors.py", "SCALE = 0.1\n")
     assert project.run(*ONE, *kept, faults="").cells[CELL]["reference"] is None
