@@ -13,7 +13,8 @@ MOVED = ("regressed", "improved")
 
 def headline(comparison: Comparison | NotCompared) -> str:
     if isinstance(comparison, NotCompared):
-        return f"not compared ({comparison.verdict}): {comparison.reason}"
+        accepted = ", accepted" if comparison.accepted else ""
+        return f"not compared ({comparison.verdict}{accepted}): {comparison.reason}"
     launches = "1 launch" if comparison.launches == 1 else f"{comparison.launches} launches"
     method = "stored times" if comparison.method == "stored" else comparison.method
     verdict = f"{comparison.verdict} (accepted)" if comparison.accepted else comparison.verdict
@@ -26,6 +27,8 @@ def findings(comparison: Comparison) -> Iterator[str]:
     for name, change in changes.items():
         if change.verdict in MOVED or name == speed_metric(changes):
             yield f"{COMPARED[name].label} {_finding(name, change)}"
+    if comparison.disagreement:
+        yield disagreement(comparison)
     if comparison.gradient:
         yield cause(comparison.gradient, changes[PER_GRADIENT])
     yield from lax_tolerances({name: change.tolerance for name, change in changes.items()})
@@ -35,6 +38,10 @@ def findings(comparison: Comparison) -> Iterator[str]:
         missed(name, change) for name, change in changes.items() if change.verdict == "inconclusive"
     ]:
         yield f"could have missed: {', '.join(unsure)}"
+
+
+def disagreement(comparison: Comparison) -> str:
+    return f"the baseline and the candidate found different posteriors: {comparison.disagreement}"
 
 
 def cause(alone: Change, whole: Change) -> str:
