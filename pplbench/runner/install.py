@@ -18,6 +18,7 @@ import uv
 
 from pplbench.core.errors import CellError, InstallError
 from pplbench.ppls.spec import PPL, package_name
+from pplbench.ppls.stan import toolchain
 from pplbench.runner import discovery, managed
 from pplbench.runner.interpreters import Interpreter
 from pplbench.runner.julia import Julia, packages
@@ -34,7 +35,7 @@ def install(ppl: PPL, upgrade: bool, say: Callable[[str], None]) -> Interpreter:
     recipe = ppl.recipe(upgrade)
     with locked(managed.folder(ppl.name) / "lock", lambda: say("waiting for another installation")):
         old = managed.current(ppl.name)
-        if old and old.recipe.covers(recipe) and not upgrade:
+        if old and old.recipe.covers(recipe) and not (upgrade or _has_condas_build(old.prefix)):
             try:
                 check(interpreter := discovery.of_managed(ppl, old))
                 return interpreter
@@ -63,7 +64,7 @@ def install(ppl: PPL, upgrade: bool, say: Callable[[str], None]) -> Interpreter:
 
 
 def programs(prefix: Path, specs: Sequence[str], like: Path | None = None) -> None:
-    """What `specs` leave open, the compiler above all, stays as it is in the prefix `like`."""
+    """What `specs` leave open, the compiler and its flags above all, stays as it is in the prefix `like`."""
 
     async def solve_and_link() -> None:
         present = (
@@ -84,6 +85,13 @@ def programs(prefix: Path, specs: Sequence[str], like: Path | None = None) -> No
     # This names the folder that conda-forge built in, so the release would pass for a local build.
     for origin in prefix.glob("lib/python*/site-packages/*.dist-info/direct_url.json"):
         origin.unlink(missing_ok=True)
+    if _has_condas_build(prefix) and not (like and _has_condas_build(like)):
+        toolchain.give_usual_build(prefix / "bin" / "cmdstan")
+
+
+def _has_condas_build(prefix: Path) -> bool:
+    cmdstan = prefix / "bin" / "cmdstan"
+    return cmdstan.is_dir() and not toolchain.has_usual_build(cmdstan)
 
 
 def _is_library(record: rattler.RepoDataRecord) -> bool:

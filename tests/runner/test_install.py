@@ -125,7 +125,9 @@ def test_stans_link_to_the_cache_comes_back_and_is_never_another_folders(home, t
 
 
 @pytest.mark.slow
-def test_stan_builds_in_a_cache_folder_with_a_space(home, published):
+def test_stan_builds_in_a_cache_folder_with_a_space(home, published, monkeypatch, pytestconfig):
+    if not pytestconfig.getoption("--exhaustive"):  # it takes minutes
+        monkeypatch.setattr("pplbench.ppls.stan.toolchain.give_usual_build", lambda _cmdstan: None)
     install(CATALOGUE.ppl("stan"), upgrade=False, say=print)
     managed.home_for("stan").unlink()
     assert pplbench.run(published, "stan").passed

@@ -36,7 +36,8 @@ def describe_cmdstan() -> dict[str, dict[str, str]]:
     [version] = re.findall(r"CMDSTAN_VERSION\s*:=\s*(\S+)", (home / "makefile").read_text())
     variables = toolchain.variables_for(home)
     compiler = toolchain.compiler(variables.get("CXX", "g++"), variables)
-    return {"cmdstan": {"version": version, "home": str(home), **compiler}}
+    build = {"build": "its own flags, with the precompiled header"} if toolchain.has_usual_build(home) else {}
+    return {"cmdstan": {"version": version, "home": str(home), **compiler, **build}}
 
 
 SPEC = PPL(

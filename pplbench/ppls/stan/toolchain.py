@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from pplbench.core.errors import InstallError
 from pplbench.core.settings import Settings
 
 # conda's CmdStan finds its compiler through the variables that activation sets.
@@ -17,6 +18,8 @@ export CONDA_PREFIX="$0" PATH="$0/bin:$PATH"
 for script in "$0"/etc/conda/activate.d/*.sh; do . "$script" >&2; done
 exec env -0
 """
+CONDA_FLAGS = ("CPPFLAGS", "CXXFLAGS")  # activation puts -O2 in these, which overrides CmdStan's -O3
+USUAL_BUILD = "# pplbench builds with CmdStan's own flags.\nPRECOMPILED_HEADERS=true"
 
 
 def variables_for(cmdstan: Path) -> dict[str, str]:
@@ -25,7 +28,37 @@ def variables_for(cmdstan: Path) -> dict[str, str]:
     if not (prefix / "conda-meta").is_dir() or os.environ.get("CONDA_PREFIX") == str(prefix):
         return dict(os.environ)
     entries = os.fsdecode(subprocess.check_output(["bash", "-c", ACTIVATE, prefix])).split("\0")
-    return dict(entry.partition("=")[::2] for entry in entries if entry)
+    activated = dict(entry.partition("=")[::2] for entry in entries if entry)
+    if has_usual_build(cmdstan):
+        activated |= {name: os.environ.get(name, "") for name in CONDA_FLAGS}
+    return activated
+
+
+def has_usual_build(cmdstan: Path) -> bool:
+    """Whether `give_usual_build` has changed it."""
+    local = cmdstan / "make" / "local"
+    return local.is_file() and USUAL_BUILD in local.read_text(errors="replace")
+
+
+def give_usual_build(cmdstan: Path) -> None:
+    """Make conda-forge's CmdStan build as one from `install_cmdstan` does, which is much sooner."""
+    local = cmdstan / "make" / "local"
+    lines = local.read_text()
+    local.unlink()  # it may be a link into conda's cache of packages
+    local.write_text(f"{lines}\n{USUAL_BUILD}\n")
+    for made in (cmdstan / "src" / "cmdstan").glob("main*.[od]"):
+        made.unlink()
+    build_shared_parts(cmdstan, {})
+
+
+def build_shared_parts(cmdstan: Path, options: Mapping[str, str]) -> None:
+    """The main object file and the precompiled header, which make would otherwise add to the first build."""
+    rule = "shared: $(CMDSTAN_MAIN_O) $(PRECOMPILED_MODEL_HEADER)"
+    settings = [f"{name}={value}" for name, value in options.items()]
+    command = ["make", "-C", str(cmdstan), "-j2", "-f", "makefile", "-f", "-", *settings, "shared"]
+    done = subprocess.run(command, input=rule, env=variables_for(cmdstan), capture_output=True, text=True)
+    if done.returncode:
+        raise InstallError(f"CmdStan in {cmdstan} could not be built:\n{done.stderr.strip()[-2000:]}")
 
 
 def options_for(settings: Settings) -> dict[str, str]:
