@@ -8,7 +8,7 @@ import importlib.util
 import sys
 from pathlib import Path
 
-if __name__ == "__main__":
+if __name__ in ("__main__", "__mp_main__"):  # the second is a process that a PPL has spawned
     here = Path(__file__).resolve().parent
     sys.path = [entry for entry in sys.path if Path(entry).resolve() != here]
     spec = importlib.util.spec_from_file_location("pplbench", here.parent / "__init__.py")
@@ -16,4 +16,5 @@ if __name__ == "__main__":
     assert spec.loader is not None
     sys.modules["pplbench"] = package = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)
+if __name__ == "__main__":
     importlib.import_module(f"pplbench.runner.{sys.argv[1]}").main(*sys.argv[2:])

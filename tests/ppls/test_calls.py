@@ -1,10 +1,15 @@
 """The `call` workload against each real PPL. For NUTS, see test_suite.py and test_execution.py."""
 
+import re
+import subprocess
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import pplbench
 from pplbench.core.cell import Cell
+from pplbench.ppls.stan import toolchain
 from pplbench.registration import CATALOGUE
 from pplbench.runner import launches
 from pplbench.runner.execution import Execution
@@ -54,3 +59,28 @@ def test_gibbs_finds_the_enumerated_posterior(two_calls, name):
     np.testing.assert_allclose(
         active.mean(axis=(0, 1)), model.exact_posterior(split).means["active"], atol=0.04
     )
+
+
+@pytest.mark.slow
+def test_pyros_parallel_chains_run_where_processes_are_spawned(real, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # its own locks on the cores
+    interpreter, split = real("pyro"), SCHOOLS.instantiate(seed=1).split()
+    settings = {"chains": 2, "cores": 2, "chain_method": "parallel", "warmup": 5, "draws": 5}
+    task = trial_for(interpreter.ppl, split, "nuts", "call", **settings).task
+    spawning = "import multiprocessing\nmultiprocessing.set_start_method('spawn', force=True)\n"
+    (program := tmp_path / "schools.py").write_text(spawning + task.program.read_text())
+    [fit] = launches.fit(replace(task, program=program), [Execution(interpreter, tmp_path)], seeds=[1, 20])
+    assert (len(fit.calls), fit.draws["z"].shape) == (2, (2, 5, 8))
+
+
+def test_the_managed_cmdstan_builds_as_one_from_its_installer_does(real, tmp_path):
+    if (stan := real("stan")).source != "managed":
+        pytest.skip("pplbench leaves your own CmdStan as it is")
+    (tmp_path / "model.stan").write_text("")
+    command = ["make", "--dry-run", "-C", stan.cmdstan, tmp_path / "model"]
+    planned = subprocess.check_output(command, env=toolchain.variables_for(stan.cmdstan), text=True)
+    assert set(re.findall(r" -O\d| -march\S+", planned)) == {" -O3"}
+    assert "Compiling the main object" not in planned
+    assert "pre-compiled header" not in planned
+    assert list(stan.cmdstan.glob("stan/src/stan/model/model_header.hpp.gch/*.gch"))
+    assert "cmdstan build" in stan.toolchain

@@ -14,10 +14,11 @@ from pyro.infer import HMC, MCMC, NUTS, SVI, Predictive, Trace_ELBO
 from pyro.infer.autoguide import AutoMultivariateNormal, AutoNormal, init_to_uniform, init_to_value
 
 from pplbench.ppls.contract import Called, Caller, Job
+from pplbench.ppls.pyro.picklable import PicklableModel
 
 
 def define(job: Job) -> Caller:
-    return (_svi if job.settings.variational else _mcmc)(job, job.python_model(torch.as_tensor))
+    return (_svi if job.settings.variational else _mcmc)(job, PicklableModel(job))
 
 
 def _first_values(job: Job) -> Any:
@@ -49,7 +50,6 @@ def _mcmc(job: Job, model: Callable[[], Any]) -> Caller:
         num_samples=settings.draws,
         warmup_steps=settings.warmup,
         num_chains=settings.chains,
-        disable_progbar=True,
     )
 
     def diverging() -> Any:
