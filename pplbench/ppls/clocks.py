@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import Any, NamedTuple
 
 # Of CPU time, the share and the seconds that may belong to no thread that the scheduler told us of.
 UNSEEN_SHARE, UNSEEN_S = 0.1, 0.01
@@ -31,9 +31,9 @@ class Times(NamedTuple):
 _finished_programs = [Scheduled(0, 0)]
 
 
-def run_program(command: Sequence[str | Path], stderr: IO[bytes] | None = None) -> None:
+def run_program(command: Sequence[str | Path], **options: Any) -> None:
     """`subprocess.run(check=True)`, for a program that a chain waits for. It keeps that time visible."""
-    with subprocess.Popen(command, stderr=stderr) as process:
+    with subprocess.Popen(command, **options) as process:
         if sys.platform == "linux":
             os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # its figures go once it is reaped
             _finished_programs[0] = _total([*_finished_programs, *_threads(process.pid).values()])

@@ -16,8 +16,6 @@ from pplbench.ppls.contract import Job
 from pplbench.ppls.jags import formats, require_jags
 from pplbench.ppls.jags.source import BugsSource
 
-# The script is an argument, since on standard input an error would still end with 0.
-IN_FOLDER = 'cd "$1" && exec "$2" script >chatter.txt'
 # From a start with large logits, Holmes-Held hangs. glm's general sampler takes its place.
 PREAMBLE = ("load glm", 'set factory "glm::Holmes-Held" off, type(sampler)')
 # A script cannot name a variable that is called like one of its own words.
@@ -68,7 +66,9 @@ class Jags:
         complaints = self.folder / "complaints.txt"
         try:
             with complaints.open("wb") as file:
-                run_program(["/bin/sh", "-c", IN_FOLDER, "sh", self.folder, self._executable], stderr=file)
+                # The script is an argument, since on standard input an error would still end with 0.
+                command: list[str | Path] = [self._executable, "script"]
+                run_program(command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=file)
         except subprocess.CalledProcessError as error:
             said = _without_warnings(complaints.read_text(errors="replace"))
             raise self.source.error(said or f"JAGS ended with {error.returncode}") from None

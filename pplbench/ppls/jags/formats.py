@@ -40,7 +40,8 @@ def read_dump(path: Path) -> dict[str, Array]:
 
 def read_coda(stem: Path, chain: int = 1) -> dict[str, Array]:
     """Each variable with shape (iteration, ...). An element that the program does not define is 0."""
-    values = _numbers(Path(f"{stem}chain{chain}.txt").read_text().split()[1::2])
+    rows = Path(f"{stem}chain{chain}.txt").read_text().replace("NA", "nan").splitlines()
+    values = np.loadtxt(rows, usecols=1, ndmin=1) if rows else np.empty(0)
     elements: dict[str, dict[tuple[int, ...], Array]] = {}
     for line in Path(f"{stem}index.txt").read_text().splitlines():
         label, first, last = line.split()
