@@ -1,8 +1,9 @@
 """Are a call cell's times a user's? Time each PPL's calls beside a plain script that does the same fits.
 
-    python -m measurements.call_clock [--ppl NAME ...] [--launches 3] [--seconds 10]
+    python -m measurements.call_clock [--ppl PPL[/ALGORITHM] ...] [--launches 3] [--seconds 10]
 
-A launch starts both afresh on one core. They take turns, call by call, and the order swaps each time.
+A launch starts both afresh on one core. They make each call at once, as the gate's two sides do, so that the
+machine treats both alike. Brief calls take turns instead, and the order swaps each time.
 """
 
 import argparse
@@ -20,34 +21,42 @@ from pplbench.engine.trials import Trial
 from pplbench.problems.of_model import problem_of
 from pplbench.registration import CATALOGUE
 from pplbench.runner import launches
-from pplbench.runner.execution import Execution
+from pplbench.runner.execution import Execution, silent
+from pplbench.runner.sides import AtOnce
 
 TOLERANCE = 0.10
 FEWEST_CALLS = 3
-IMPORT_S = 15  # long enough for the script to finish importing before anything is timed
+BRIEF_S = 0.6
+IMPORT_S = {"turing": 15, "pymc": 8}  # lets the script finish importing before anything is timed
 SETTINGS = {"chains": 2, "warmup": 200, "draws": 300}
 
 
 def launch(name: str, number: int, seconds: float, folder: Path) -> np.ndarray:
     """Rows of (the cell's seconds, the script's seconds), the first call first."""
     split = pplbench.get_model("eight_schools").instantiate(seed=1).split()
-    cell, interpreter = Cell(split.model, name, "nuts", workload="call"), installed(name)
+    ppl, _, algorithm = name.partition("/")
+    algorithm = algorithm or CATALOGUE.ppl(ppl).in_place_of.get("nuts", "nuts")
+    cell, interpreter = Cell(split.model, ppl, algorithm, workload="call"), installed(ppl)
+    pymc_sampler = "nutpie" if algorithm == "nutpie" else "pymc"
     task = Trial.of(CATALOGUE, problem_of(split, CATALOGUE), cell, "quick", SETTINGS).task
     with (
         launches.started(task, [Execution(interpreter, folder)]) as [session],
-        plain_script("call", interpreter, task, session.child.cores) as plain,
+        plain_script("call", interpreter, task, session.child.cores, sampler=pymc_sampler) as plain,
     ):
+        rows: list[list[float]] = []
 
         def ours(seed: int) -> float:
             session.run(seed, "a call")
             return session.finish(None).calls[-1].wall_s
 
         def turn(index: int) -> list[float]:
-            order = 1 if (number + index) % 2 else -1
-            return [side(1000 * number + 10 * index) for side in [ours, plain][::order]][::order]
+            sides = AtOnce(silent, candidate_first=(number + index) % 2 == 0)
+            sides.core = session.child.cores[0]
+            both = sides.in_turn if index > 1 and rows[1][0] < BRIEF_S else sides.each
+            return both(lambda side: [ours, plain][side](1000 * number + 10 * index))
 
-        time.sleep(IMPORT_S)
-        rows = [turn(0)]
+        time.sleep(IMPORT_S.get(ppl, 5))
+        rows.append(turn(0))
         deadline = time.monotonic() + seconds
         while len(rows) < FEWEST_CALLS or time.monotonic() < deadline:
             rows.append(turn(len(rows)))

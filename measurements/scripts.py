@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pplbench.ppls.stan import toolchain
+from pplbench.ppls.terms import OF_TEST_RUNS
 from pplbench.record.strict import strict
 from pplbench.runner.interpreters import Interpreter
 from pplbench.runner.session import Task
@@ -25,12 +26,21 @@ def plain_script(
     launcher = interpreter.command("")[:-1] if ppl.language == "julia" else [interpreter.executable]
     if interpreter.cmdstan:
         variables |= toolchain.variables_for(interpreter.cmdstan) | {"CMDSTAN": str(interpreter.cmdstan)}
+    if interpreter.jags:
+        variables["JAGS"] = str(interpreter.jags)
+    variables = {name: value for name, value in variables.items() if name not in OF_TEST_RUNS}
     described = {**asdict(task.settings), "stan_data": task.data, "program": str(task.program), **more}
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+") as log:
         Path(folder, "task.json").write_text(json.dumps(strict(described)))
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
         with subprocess.Popen(
-            [*launcher, script], cwd=folder, env=variables, text=True, bufsize=1, **pipes
+            [*launcher, script],
+            cwd=folder,
+            env=variables,
+            text=True,
+            bufsize=1,
+            start_new_session=True,
+            **pipes,
         ) as child:
             if cores:
                 os.sched_setaffinity(child.pid, cores)

@@ -2,7 +2,7 @@ from functools import cache
 from types import SimpleNamespace
 
 import jax
-import jax.numpy as jnp
+import numpy as np
 import numpyro
 import numpyro.distributions as dist
 from numpyro.infer import MCMC, NUTS
@@ -10,9 +10,10 @@ from serve import serve, task
 
 numpyro.enable_x64()
 data = SimpleNamespace(**task.stan_data)
+sigma, y = np.array(data.sigma), np.array(data.y)
 
 
-def model(sigma: jax.Array, y: jax.Array) -> None:
+def model(sigma: np.ndarray, y: np.ndarray) -> None:
     mu = numpyro.sample("mu", dist.Normal(0, data.mu_scale))
     tau = numpyro.sample("tau", dist.HalfCauchy(data.tau_scale))
     with numpyro.plate("schools", data.n):
@@ -23,11 +24,11 @@ def model(sigma: jax.Array, y: jax.Array) -> None:
 @cache
 def mcmc() -> MCMC:
     lengths = {"num_warmup": task.warmup, "num_samples": task.draws, "num_chains": task.chains}
-    return MCMC(NUTS(model), **lengths, progress_bar=False)
+    return MCMC(NUTS(model), **lengths)
 
 
 def fit(seed: int) -> object:
-    mcmc().run(jax.random.PRNGKey(seed), jnp.array(data.sigma), jnp.array(data.y))
+    mcmc().run(jax.random.PRNGKey(seed), sigma, y)
     return jax.device_get(mcmc().get_samples())
 
 

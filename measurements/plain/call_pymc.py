@@ -25,7 +25,7 @@ def model() -> pm.Model:
 def fit(seed: int) -> object:
     lengths = {"draws": task.draws, "tune": task.warmup, "chains": task.chains}
     with model():
-        return pm.sample(**lengths, cores=1, random_seed=seed, nuts_sampler="pymc", progressbar=False)
+        return pm.sample(**lengths, cores=1, random_seed=seed, nuts_sampler=task.sampler)
 
 
 serve(fit)

@@ -21,7 +21,7 @@ def model(sigma: torch.Tensor, y: torch.Tensor) -> None:
 @cache
 def mcmc() -> MCMC:
     """Its chains run in turn only on a machine with no more cores than chains."""
-    return MCMC(NUTS(model), task.draws, task.warmup, num_chains=task.chains, disable_progbar=True)
+    return MCMC(NUTS(model), task.draws, task.warmup, num_chains=task.chains)
 
 
 def fit(seed: int) -> object:

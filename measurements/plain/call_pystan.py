@@ -16,9 +16,7 @@ def posterior() -> stan.model.Model:
 
 def fit(seed: int) -> object:
     seeded = dataclasses.replace(posterior(), random_seed=seed)
-    return seeded.sample(num_chains=task.chains, num_warmup=task.warmup, num_samples=task.draws, refresh=0)[
-        "z"
-    ]
+    return seeded.sample(num_chains=task.chains, num_warmup=task.warmup, num_samples=task.draws)["z"]
 
 
 serve(fit)

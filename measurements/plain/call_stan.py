@@ -12,11 +12,7 @@ def model() -> CmdStanModel:
 
 def fit(seed: int) -> object:
     lengths = {"iter_warmup": task.warmup, "iter_sampling": task.draws, "chains": task.chains}
-    return (
-        model()
-        .sample(task.stan_data, **lengths, parallel_chains=1, seed=seed, show_progress=False)
-        .stan_variables()
-    )
+    return model().sample(task.stan_data, **lengths, parallel_chains=1, seed=seed).stan_variables()
 
 
 serve(fit)
