@@ -221,8 +221,9 @@ class Catalogue:
         if isinstance(algorithm.requires, str):
             raise InputError(f"{name}: requires is a list, such as [{algorithm.requires!r}]")
         for setting, default in algorithm.settings.items():
-            # Its own may hide an execution setting, since those names were free in release 0.1.0.
-            _require_new("setting", setting, vars(Settings(like)).keys() - {"cores", *EXECUTION_CHOICES})
+            # Its own may hide these, since their names were free in release 0.1.0.
+            free = {"cores", "ess", *EXECUTION_CHOICES}
+            _require_new("setting", setting, vars(Settings(like)).keys() - free)
             checks.finite_number(setting, default)
         _check_supports(algorithm)
         _require_file(name, algorithm.file)

@@ -21,7 +21,8 @@ class StockAlgorithm:
 
     @property
     def settings(self) -> tuple[str, ...]:
-        return (*self.reads, *self.execution, *self.own)
+        has_an_ess = "warmup" in self.reads
+        return (*self.reads, *self.execution, *self.own, *(["ess"] if has_an_ess else []))
 
 
 def _in_either_tier(**defaults: float) -> dict[str, dict[str, float]]:

@@ -35,7 +35,7 @@ class Case:
     """
 
     make: Callable[[Any], Any]  # from the model to its instance
-    quick: Sequence[str] = ()  # each tier's algorithms, as ALGORITHM or ALGORITHM@WORKLOAD
+    quick: Sequence[str] = ()  # each tier's algorithms, as [PPL/]ALGORITHM[@WORKLOAD]
     full: Sequence[str] = ()
     settings: Mapping[str, Mapping[str, float | str]] = field(default_factory=dict)
     slow: Mapping[str, str] = field(default_factory=dict)

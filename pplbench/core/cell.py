@@ -30,10 +30,14 @@ def label_of(ppl: str, program: str | None) -> str:
     return f"{ppl}.{program}" if program else ppl
 
 
-def algorithms_under(workload: str, activities: Iterable[str]) -> list[str]:
-    """Of entries ALGORITHM, ALGORITHM@WORKLOAD and `gradient`, the algorithms that have this workload."""
-    cells = (Cell.parse(f"//{each}") for each in activities)
-    return [cell.algorithm for cell in cells if cell.workload == workload]
+def algorithms_under(workload: str, activities: Iterable[str], ppl: str | None = None) -> list[str]:
+    """Of entries ALGORITHM, ALGORITHM@WORKLOAD and `gradient`, the algorithms that have this workload.
+
+    An entry that starts with PPL/ is for that PPL alone.
+    """
+    cells = (Cell.parse(f"/{each}" if "/" in each else f"//{each}") for each in activities)
+    own = (cell for cell in cells if ppl is None or cell.ppl in ("", ppl))
+    return [cell.algorithm for cell in own if cell.workload == workload]
 
 
 def ppl_of(label: str) -> str:
@@ -104,6 +108,10 @@ class Cell:
     @property
     def without_owner(self) -> Cell:
         return replace(self, owner=None)
+
+    @property
+    def without_instance(self) -> Cell:
+        return replace(self, problem=self.model, owner=None)
 
     def owned_by(self, test: str) -> Cell:
         """The test id "checks/test_gp.py::test_fit[stan]" gives the owner "checks.test_gp.test_fit"."""

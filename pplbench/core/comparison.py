@@ -43,6 +43,7 @@ class Call:
     off_cpu_s: float | None
     compilations: int | None  # None where the PPL cannot tell
     rss_mb: float  # afterwards, with the garbage collected
+    queued_s: float | None = None  # lost to other work on its cores
 
 
 def compilations_per_call(calls: Sequence[Call]) -> int | None:

@@ -12,6 +12,7 @@ import numpy as np
 from pplbench.core.comparison import Call
 from pplbench.core.software import Software
 from pplbench.core.split import Array, Arrays
+from pplbench.core.time_to_ess import ShortCall
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,7 @@ class Chain:
     draws: Arrays = field(repr=False)  # shape (draw, ...)
     off_cpu_s: float | None = None
     steps: Array | None = field(default=None, repr=False)  # the gradients of each kept draw
+    queued_s: float | None = None  # lost to other work on its core
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,9 @@ class Fit:
     constants: tuple[str, ...] = ()  # the scalars that can take one value only, and are not judged
     # By copy and then by chain, if each chain ran on several copies of the compiled code.
     cpu_s_by_copy: tuple[tuple[float, ...], ...] = ()
+    compile_queued_s: float | None = None
+    later_chains: tuple[Chain, ...] = ()  # of the calls that `chains` leaves out
+    short_call: ShortCall | None = None
 
     @property
     def round_seconds(self) -> list[float]:

@@ -44,6 +44,8 @@ METRICS = {
     "repeat_call_s": Metric("repeated call", "s", "lower", ".3f"),
     "compilations_per_call": Metric("compilations a call", "", "lower", ".0f", ratio=False),
     "rss_growth_mb_per_call": Metric("memory growth a call", "MB", "lower", ".1f", ratio=False),
+    "seconds_to_ess": Metric("time to ESS", "s", "lower", ".3g"),
+    "cold_seconds_to_ess": Metric("time to ESS from cold", "s", "lower", ".3g"),
 }
 
 # The costs to accuracy, each with its unit and whether it counts warm-up.

@@ -42,8 +42,10 @@ class Result:
     def fingerprint(self) -> str:
         """A hash of the data, program and settings. Results of one cell are comparable if it agrees.
 
-        The seed is left out, since another random stream measures the same thing.
+        The seed is left out, since another random stream measures the same thing. So is progress_bar=false,
+        which is how NumPyro was called before there was such a setting.
         """
-        settings = {name: value for name, value in self.settings.used().items() if name != "seed"}
+        used = self.settings.used().items()
+        settings = dict(each for each in used if each[0] != "seed" and each != ("progress_bar", "false"))
         parts = [self.split.data_hash, self.program_hash, settings]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

@@ -30,6 +30,7 @@ _CHECKS: dict[str, Callable[[str, object], float | str]] = {
     "seed": partial(checks.whole_number, minimum=0),
     "chains": partial(checks.whole_number, minimum=1),
     "draws": partial(checks.whole_number, minimum=4),  # the fewest that have an ESS
+    "ess": partial(checks.whole_number, minimum=1),
     "warmup": partial(checks.whole_number, minimum=1),
     "init_radius": checks.positive_number,
     "step_size": checks.positive_number,
@@ -58,6 +59,11 @@ def parse_settings(entries: Iterable[str]) -> dict[str, float | str]:
     return dict(sorted(given.items(), key=lambda item: "." in item[0]))
 
 
+def _as_word(value: object) -> object:
+    """So that Python's False, and "False", are "false"."""
+    return str(value).lower() if str(value).lower() in ("true", "false") else value
+
+
 @dataclass(frozen=True)
 class Settings:
     algorithm: str  # a stock one: for an added algorithm, the one that it is like
@@ -79,6 +85,7 @@ class Settings:
     device: str = "cpu"
     metric: str = "diagonal"
     precision: str = "float64"
+    ess: int = 1000  # for `seconds_to_ess`. It changes no fit, so it is not among those `used`
 
     @classmethod
     def of(
@@ -103,7 +110,7 @@ class Settings:
                 continue
             require_known(f"{algorithm} setting", name, known)
             if name in choices:
-                chosen[name] = checks.one_of(name, value, choices[name])
+                chosen[name] = checks.one_of(name, _as_word(value), choices[name])
             elif name not in own:
                 values[name] = _CHECKS[name](name, value)
             elif name in stock.own:

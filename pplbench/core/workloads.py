@@ -2,24 +2,29 @@
 
 from dataclasses import dataclass
 
+QUALITY = ("rhat_max", "pll", "accuracy_sds")
+
 
 @dataclass(frozen=True)
 class Workload:
     name: str
     times: str  # in words, for users
     costs: tuple[str, ...]  # the metrics that a table shows for it, ahead of those of quality
-    quality: tuple[str, ...] = ("rhat_max", "pll", "accuracy_sds")  # none, if it makes no draws
+    quality: tuple[str, ...] = QUALITY  # none, if it makes no draws
 
     @property
     def columns(self) -> tuple[str, ...]:
         return (*self.costs, *self.quality)
 
 
-CHAIN = Workload("chain", "the sampler alone, compiled beforehand", ("compile_s", "run_s", "ess_per_s"))
+CHAIN = Workload(
+    "chain", "the sampler alone, compiled beforehand", ("compile_s", "run_s", "ess_per_s", "seconds_to_ess")
+)
 CALL = Workload(
     "call",
     "the PPL's own entry point, as a user calls it",
-    ("first_call_s", "repeat_call_s", "compilations_per_call", "rss_growth_mb_per_call"),
+    ("first_call_s", "repeat_call_s", "seconds_to_ess", "compilations_per_call", "rss_growth_mb_per_call"),
+    ("ess_bulk_min", "ess_tail_min", *QUALITY),
 )
 GRADIENT = Workload(
     "gradient",

@@ -27,7 +27,7 @@ Fitter = Callable[[Trial, Execution], Fit]
 def checked_fit(trial: Trial, execution: Execution, launch: int = 0) -> Fit:
     """`launch` counts the fits of this trial so far, since each needs new seeds."""
     check = equivalence_check(trial.problem, trial.task)
-    [fit] = launches.fit(trial.task, [execution], trial.seeds(launch), check)
+    [fit] = launches.fit(trial.task, [execution], trial.seeds(launch), check, for_the_record=not launch)
     return with_checked_draws(trial, fit)
 
 
@@ -35,8 +35,9 @@ def with_checked_draws(trial: Trial, fit: Fit) -> Fit:
     problem = trial.problem
     if not trial.cell.has_draws:
         return fit
+    every_call = replace(fit, chains=(*fit.chains, *fit.later_chains))
     for name, parameter in problem.parameters.items():
-        if stray := parameter.stray(fit.draws[name]):
+        if stray := parameter.stray(every_call.draws[name]):
             raise CellError(f"{name} is {parameter.support}, but has {stray}; return constrained values")
     return as_scored(problem, fit)
 
@@ -44,8 +45,11 @@ def with_checked_draws(trial: Trial, fit: Fit) -> Fit:
 def as_scored(problem: Problem, fit: Fit) -> Fit:
     if not fit.draws:
         return fit
-    chains = tuple(replace(chain, draws=problem.scored(chain.draws)) for chain in fit.chains)
-    return replace(fit, chains=chains, constants=problem.constants)
+    chains, later = (
+        tuple(replace(chain, draws=problem.scored(chain.draws)) for chain in each)
+        for each in (fit.chains, fit.later_chains)
+    )
+    return replace(fit, chains=chains, later_chains=later, constants=problem.constants)
 
 
 def require_equivalence(problem: Problem, session: Session) -> None:

@@ -16,7 +16,7 @@ from pplbench.core.errors import CellError, InputError
 from pplbench.core.files import digest
 from pplbench.core.fit import Fit
 from pplbench.core.outcome import Measured, NotMeasured, Outcome
-from pplbench.engine import conformance, fitting, gradient_check, scoring
+from pplbench.engine import conformance, fitting, gradient_check, later_calls, scoring
 from pplbench.engine.checkpoints import Checkpoint, Checkpoints
 from pplbench.engine.fitting import Fitter
 from pplbench.engine.installations import Installations
@@ -172,7 +172,7 @@ class Engine:
         fit = checkpoint.fit(partial(fitter, trial, execution))
         with _ticking(execution.progress, "scoring"):
             result = scoring.result_of(trial, self._options.tier, fit, reference)
-        failures = quality.judge(result, trial.thresholds)
+            failures = quality.judge(result, trial.thresholds) or later_calls.judge(trial, result)
         if fit.draws and not (failures or trial.settings.kind.is_approximation):
             failures += trial.problem.confirm(fit.draws)
         if self._options.conformance:

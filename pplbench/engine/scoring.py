@@ -29,7 +29,9 @@ def result_of(trial: Trial, tier: str, fit: Fit, reference: Reference | None) ->
             discrete=problem.discrete,
             program_hash=trial.task.program_hash,
             fit=fit,
-            score=scorer.score(fit, problem.test_likelihood, approximate, reference, settings.warmup),
+            score=scorer.score(
+                fit, problem.test_likelihood, approximate, reference, settings.warmup, settings.ess
+            ),
             reference=reference,
             band=problem.band(pool(fit.draws)) if trial.cell.has_draws else None,
             sampler_hash=sources.hash_of(trial.task.sampler, None) if trial.task.sampler else None,

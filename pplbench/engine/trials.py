@@ -18,7 +18,7 @@ from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
 from pplbench.core.workloads import CALL, GRADIENT, WORKLOADS
 from pplbench.ppls.coordinates import Coordinates
-from pplbench.ppls.spec import PPL, Choices
+from pplbench.ppls.spec import PPL
 from pplbench.problems.problem import Problem
 from pplbench.runner.session import Task
 from pplbench.runner.workloads import SESSIONS
@@ -46,14 +46,15 @@ class Trial:
         require_known("workload", cell.workload, WORKLOADS)
         ppl, like = catalogue.ppl(cell.ppl), catalogue.like(cell.algorithm)
         added = ppl.added(cell.algorithm)
-        settings = Settings.of(
-            like, tier, overrides, added.settings if added else None, _choices(ppl, like, problem)
-        )
+        own, choices = added.settings if added else {}, ppl.choices(like, _size(problem), cell.workload)
+        of_calls_alone = ppl.call_settings.keys() - {*own, *choices}
+        overrides = {name: value for name, value in overrides.items() if name not in of_calls_alone}
+        settings = Settings.of(like, tier, overrides, own, choices)
         return cls(cell, problem, settings, ppl, overridden=frozenset(overrides))
 
     def with_problem(self, problem: Problem) -> Trial:
         """For one whose parameters have only now become known, since some defaults follow their number."""
-        choices = _choices(self.ppl, self.settings.algorithm, problem)
+        choices = self.ppl.choices(self.settings.algorithm, _size(problem), self.cell.workload)
         defaults = {name: values[0] for name, values in choices.items() if name not in self.overridden}
         settings = replace(self.settings, own={**self.settings.own, **defaults})
         return replace(self, problem=problem, settings=settings)
@@ -109,6 +110,5 @@ class Trial:
         return self.settings.chain_seeds(range(launch * rounds, (launch + 1) * rounds))
 
 
-def _choices(ppl: PPL, algorithm: str, problem: Problem) -> Choices:
-    size = sum(math.prod(each.shape) for each in problem.parameters.values())
-    return ppl.own_settings(algorithm, size) if ppl.own_settings else {}
+def _size(problem: Problem) -> int:
+    return sum(math.prod(each.shape) for each in problem.parameters.values())

@@ -12,6 +12,7 @@ from pplbench.core.metric_table import TO_ACCURACY
 from pplbench.core.reference import Moments, Reference
 from pplbench.core.score import Estimate
 from pplbench.core.split import Array
+from pplbench.core.time_to_ess import sampling_seconds
 from pplbench.metrics.accuracy import SMALLEST_DISCRETE_SD
 
 POINTS = 40
@@ -73,16 +74,8 @@ def _gradients(chain: Chain, ends: Array) -> tuple[float, Array]:
 
 
 def _seconds(chain: Chain, ends: Array, warmup: int) -> tuple[float, Array]:
-    """A compiled sampler has no clock for each draw, so a chain's time is shared out by its gradients.
-
-    If it takes none, the time is shared out by iterations, of which `warmup` came before the draws.
-    """
-    wall_s = chain.wall_s or 0.0
-    share = (
-        (chain.warmup_gradients or 0) / chain.gradients if chain.gradients else warmup / (warmup + ends[-1])
-    )
-    warmup_s = wall_s * share if chain.warmup_s is None else chain.warmup_s
-    return warmup_s, (wall_s - warmup_s) * _share_of_sampling(chain, ends)
+    sampling_s = sampling_seconds(chain, warmup, ends[-1])
+    return (chain.wall_s or 0.0) - sampling_s, sampling_s * _share_of_sampling(chain, ends)
 
 
 def _spending(chains: Sequence[tuple[float, Array]]) -> Spending:

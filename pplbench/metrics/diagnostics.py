@@ -32,6 +32,12 @@ def ess_tail_min(scalars: Array) -> Estimate:
     )
 
 
+def least_ess(scalars: Array) -> float:
+    """In the bulk or the tails of any scalar."""
+    sizes = array_stats.ess(scalars, method="bulk"), array_stats.ess(scalars, method="tail", prob=TAILS)
+    return float(np.min(sizes)) if len(scalars) else np.nan
+
+
 def _worst(
     scalars: Array,
     statistic: Callable[[Array], Any],

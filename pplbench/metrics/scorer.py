@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
+from pplbench.core import time_to_ess
 from pplbench.core.draws import flatten
 from pplbench.core.fit import Fit
 from pplbench.core.metric_table import METRICS
 from pplbench.core.reference import LogLikelihood, Reference
 from pplbench.core.score import Estimate, Score
+from pplbench.core.settings import Settings
 from pplbench.core.split import Array, Arrays
 from pplbench.metrics import accuracy, calls, chains, cost_to_accuracy, diagnostics, gradients, predictive
 from pplbench.metrics.diagnostics import error_over_chains
@@ -22,6 +25,7 @@ def score(
     approximate: bool,
     reference: Reference | None = None,
     warmup: int = 0,
+    wanted_ess: int = Settings.ess,
 ) -> Score:
     """`log_likelihood` evaluates the test set, if any, and `warmup` counts a chain's discarded iterations.
 
@@ -37,6 +41,10 @@ def score(
         posterior = diagnostics.summarise(names, scalars, approximate)
         if not approximate:
             estimates |= _convergence(fit, scalars)
+            ess = time_to_ess.lesser_ess(estimates)
+            if fit.later_chains and ess.value:
+                ess = Estimate(ess.value, float(np.std(_ess_of_each_call(fit), ddof=1)))
+            estimates |= time_to_ess.estimates(_fit_times(fit, warmup, scalars.shape[2]), ess, wanted_ess)
         if log_likelihood and not finite:
             estimates |= dict.fromkeys(("pll", "pll_per_point"), Estimate(np.nan))
         elif log_likelihood:
@@ -80,11 +88,29 @@ def _costs(fit: Fit) -> dict[str, Estimate]:
     }
 
 
+def _ess_of_each_call(fit: Fit) -> list[float]:
+    """The lesser of the bulk and the tail ESS."""
+    sizes = []
+    for start in range(0, len(every := (*fit.chains, *fit.later_chains)), len(fit.chains)):
+        _, scalars = flatten(replace(fit, chains=every[start : start + len(fit.chains)]).draws, fit.constants)
+        sizes.append(diagnostics.least_ess(_with_diagnostics(scalars)))
+    return sizes
+
+
+def _with_diagnostics(scalars: Array) -> Array:
+    """A discrete parameter that never moves has no r-hat or ESS."""
+    return scalars if scalars.dtype.kind == "f" else scalars[np.ptp(scalars, axis=(1, 2)) > 0]
+
+
+def _fit_times(fit: Fit, warmup: int, draws: int) -> time_to_ess.FitTimes:
+    if fit.calls:
+        return time_to_ess.of_calls(fit.calls, fit.short_call, warmup, draws)
+    return time_to_ess.of_chains(fit.chains, fit.compile_s, warmup, draws)
+
+
 def _convergence(fit: Fit, scalars: Array) -> dict[str, Estimate]:
-    if scalars.dtype.kind != "f":  # a discrete parameter that never moves has no r-hat
-        scalars = scalars[np.ptp(scalars, axis=(1, 2)) > 0]
-        if not len(scalars):
-            return {}
+    if not len(scalars := _with_diagnostics(scalars)):
+        return {}
     ess = diagnostics.ess_bulk_min(scalars)
     estimates = {
         "rhat_max": diagnostics.rhat_max(scalars),

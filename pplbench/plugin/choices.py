@@ -18,7 +18,7 @@ from pplbench.core.cell import Cell, algorithms_under, model_of, ppl_of
 from pplbench.core.errors import InputError, require_known
 from pplbench.core.limits import Limits, Thresholds, Tolerances
 from pplbench.core.settings import Settings, parse_settings
-from pplbench.core.workloads import CHAIN, GRADIENT, WORKLOADS
+from pplbench.core.workloads import CALL, CHAIN, GRADIENT, WORKLOADS
 from pplbench.engine.installations import INSTALLED, Installations
 from pplbench.engine.options import LAUNCHES, EngineOptions, GateOptions, usual_references
 from pplbench.plugin import options, problem_options
@@ -158,8 +158,8 @@ class RunChoices:
         follows_chain = workload in self.workloads and (instance in self.instances or not in_tier)
 
         def under_workload(activities: Sequence[str]) -> list[str]:
-            also = algorithms_under(CHAIN.name, activities) if follows_chain else []
-            return ppl.with_added([*also, *algorithms_under(workload, activities)])
+            also = algorithms_under(CHAIN.name, activities, ppl.name) if follows_chain else []
+            return ppl.with_added([*also, *algorithms_under(workload, activities, ppl.name)])
 
         if workload == GRADIENT.name:
             is_wanted = under_workload(self._of_tier(case)) or (follows_chain and instance in self.instances)
@@ -273,7 +273,7 @@ def _settings(entries: Iterable[str], catalogue: Catalogue) -> dict[tuple[str, s
             like = catalogue.like(algorithm)
             for ppl in catalogue.ppls.values():
                 own = added.settings if (added := ppl.added(algorithm)) else {}
-                choices = ppl.own_settings(like, 1) if ppl.own_settings else {}  # size only orders them
+                choices = ppl.choices(like, 1, CALL.name)  # size only orders them
                 known += (reads := [*KINDS[like].settings, *own, *choices])
                 if name in reads:
                     Settings.of(like, "quick", {name: value}, own, choices)

@@ -12,7 +12,7 @@ The `call` workload has a file of its own, which uses only the PPL's public name
     def define(job: Job) -> Caller             make the model and the objects that every call uses
     def compilations() -> int                  optional: how often the PPL has compiled so far
 
-The first call's time includes `define`.
+The first call's time includes `define`. After the timed calls, `define` is given a job with fewer draws.
 
 The `gradient` workload has a file too. It is run after the adapter, may replace its `build` and
 `log_density`, and defines:

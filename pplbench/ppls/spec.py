@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pplbench.core.algorithms import LIKENESSES
 from pplbench.core.cell import Cell, label_of
 from pplbench.core.settings import ALGORITHMS, Settings
-from pplbench.core.workloads import GRADIENT
+from pplbench.core.workloads import CALL, GRADIENT
 
 if TYPE_CHECKING:
     from pplbench.core.parameter import Parameter
@@ -128,6 +128,7 @@ class PPL:
     is_specialist: bool = False
     in_place_of: Mapping[str, str] = field(default_factory=dict)  # {"nuts": "gibbs"} runs Gibbs for NUTS
     not_its_models: tuple[str, ...] = ()  # names that users' own models have taken from stock ones
+    call_settings: Choices = field(default_factory=dict)  # those that only its file for calls reads
 
     @property
     def language(self) -> str:
@@ -174,6 +175,11 @@ class PPL:
 
     def added(self, algorithm: str) -> Algorithm | None:
         return next((each for each in self.more_algorithms if each.name == algorithm), None)
+
+    def choices(self, like: str, parameters: int, workload: str) -> Choices:
+        """Its own settings under a stock algorithm, for a model with so many parameters."""
+        own = self.own_settings(like, parameters) if self.own_settings else {}
+        return {**own, **self.call_settings} if workload == CALL.name else own
 
     def call_file(self, algorithm: str) -> Path | None:
         added = self.added(algorithm)

@@ -8,6 +8,7 @@ from pplbench.core.settings import Settings
 
 PLAIN = Settings("nuts")  # for a child that only builds or describes
 SETTINGS = "PPLBENCH_SETTINGS"
+OF_TEST_RUNS = ("CI", "PYTEST_XDIST_WORKER")  # under either, NumPyro departs from its defaults
 THREAD_COUNTS = (
     "MKL_NUM_THREADS",
     "NPROC",
@@ -37,6 +38,8 @@ def apply() -> None:
     They are not among `variables`, where they would pass for the user's own and be recorded.
     """
     settings = of_this_child()
+    for name in OF_TEST_RUNS:
+        os.environ.pop(name, None)
     os.environ.update(
         JAX_ENABLE_COMPILATION_CACHE="false",
         JAX_ENABLE_X64=str(settings.precision == "float64"),

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct, field
 
+from pplbench.core import time_to_ess
 from pplbench.core.cell import Cell
 from pplbench.core.comparison import Call, Comparison, NotCompared
 from pplbench.core.error_curve import ErrorCurve
@@ -18,18 +19,17 @@ from pplbench.core.failure import OF_COMPARISON, Failure
 from pplbench.core.fit import Gpu, hardware_with
 from pplbench.core.metric_table import METRICS
 from pplbench.core.outcome import FAILED, judges_approximation, verdict_of
-from pplbench.core.score import Curve
+from pplbench.core.score import Curve, Estimate
+from pplbench.core.settings import Settings
 from pplbench.core.software import Package, Software
-from pplbench.record import comparisons, gradient_counts
+from pplbench.record import comparisons, gradient_counts, shared_core
 from pplbench.record.machines import Machine
 from pplbench.record.schema import Json
 
 Number = float | None
 
+WAYS = ("chain_method", "metric")  # the settings that a cell's label always shows
 COLOUR = r"^#[0-9a-fA-F]{6}\Z"
-# In each chain. PyStan's own threads queue behind each other, and that hides the sleep of its polling.
-HIDDEN_SLEEP_S = {"pystan": 0.2}
-NOTICEABLE, NOTICEABLE_S = 1.25, 0.02  # a smaller wait for the core counts as none
 
 
 class Present(Struct):
@@ -136,6 +136,7 @@ class ChainTimes(Struct):
     warmup_s: Number
     cpu_s: Number = None
     off_cpu_s: Number = None
+    queued_s: Number = None
 
 
 class MeanAndSd(Struct):
@@ -196,6 +197,10 @@ class DetailedCell(TimedCell, kw_only=True):
     sampler_hash: str | None = None
     legend: Legend | None = None
     resumed: bool = False
+    compile_cpu_s: Number = None
+    compile_queued_s: Number = None
+    wanted_ess: int | None = None  # None in a record from before `seconds_to_ess`
+    variant: str = field(default="", name="(variant)")  # the settings that tell it from a namesake
     decoded_comparison: Any = field(default=None, name="(comparison)")
 
     def __post_init__(self) -> None:
@@ -209,17 +214,17 @@ class DetailedCell(TimedCell, kw_only=True):
 
     @property
     def contender(self) -> str:
-        ways = [self.settings[name] for name in ("chain_method", "metric") if name in self.settings]
-        return (self.legend and self.legend.name) or ", ".join(
-            map(str, [f"{self.key.label} {self.key.activity}", *ways])
-        )
+        ways = [self.settings[name] for name in WAYS if name in self.settings and name not in self.variant]
+        usual = ", ".join(map(str, [f"{self.key.label} {self.key.activity}", *ways]))
+        return ", ".join(filter(None, [(self.legend and self.legend.name) or usual, self.variant]))
 
     @property
     def terms(self) -> str:
-        """In words, what it was given beyond one core and float64. Only cells on equal terms are ranked."""
+        """In words, its cores, device, precision and wanted ESS, if unusual. Only equals are ranked."""
         cores = f"{self.settings['cores']} cores" if "cores" in self.settings else None
         gpu = "GPU" if self.settings.get("device") == "gpu" else None
-        return ", ".join(str(each) for each in (cores, gpu, self.settings.get("precision")) if each)
+        ess = f"ESS {self.wanted_ess:,}" if self.wanted_ess not in (None, Settings.ess) else None
+        return ", ".join(str(each) for each in (cores, gpu, self.settings.get("precision"), ess) if each)
 
     @property
     def agreement_p(self) -> float | None:
@@ -228,25 +233,32 @@ class DetailedCell(TimedCell, kw_only=True):
         return self.thresholds.get("accuracy_p_min") if is_exact and self.has_right_answer else None
 
     @property
-    def rounds(self) -> Sequence[Call | ChainTimes]:
-        """What was timed."""
-        return self.calls or self.chains
+    def repeats(self) -> Sequence[Call | ChainTimes]:
+        """What was timed several times."""
+        return self.calls[1:] or self.chains
 
-    @property
-    def stretch(self) -> float:
-        """The factor by which other work on the core lengthened the chains' times."""
-        wall_s = own_s = 0.0
-        hidden_s = HIDDEN_SLEEP_S.get(self.key.ppl, 0) * (len(self.chains) if self.calls else 1)
-        for each in self.rounds:
-            if each.wall_s is not None and each.cpu_s is not None and each.off_cpu_s is not None:
-                wall_s += each.wall_s
-                own_s += each.cpu_s + each.off_cpu_s + hidden_s
-        return wall_s / own_s if own_s and wall_s > NOTICEABLE * own_s + NOTICEABLE_S else 1.0
+    def stretch(self, cold: bool) -> float:
+        """The factor by which other work lengthened its repeats or, if `cold`, its first fit."""
+        hidden_s = shared_core.HIDDEN_SLEEP_S.get(self.key.ppl, 0)
+        if self.calls:
+            return shared_core.stretch(self.calls[:1] if cold else self.repeats, hidden_s * len(self.chains))
+        compiling = ChainTimes(
+            self.metrics["compile_s"], None, None, None, self.compile_cpu_s, queued_s=self.compile_queued_s
+        )
+        return max(
+            shared_core.stretch(self.chains, hidden_s), shared_core.stretch([compiling] if cold else [])
+        )
 
     @property
     def queued(self) -> bool:
-        """Whether it shared its core."""
-        return self.stretch > 1
+        """Whether it shared its core at any stage."""
+        return self.stretch(cold=True) > 1 or self.stretch(cold=False) > 1
+
+    @property
+    def falls_short_of_ess(self) -> bool:
+        """Whether its time to ESS is extrapolated."""
+        sizes = [self.metrics[name] for name in time_to_ess.ESS_METRICS]
+        return any(size is not None and size < (self.wanted_ess or 0) for size in sizes)
 
 
 Detail = TypeVar("Detail", bound=TimedCell)
@@ -260,9 +272,30 @@ def decode(entry: Raw | bytes, detail: type[Detail]) -> Detail:
         entry = msgspec.json.encode(gradient_counts.brought_up_to_date(msgspec.json.decode(entry)))
         cell = msgspec.json.decode(entry, type=detail)
     cell.metrics = msgspec.structs.asdict(_METRICS.decode(entry))
+    if isinstance(cell, DetailedCell) and cell.wanted_ess is None:
+        _add_what_came_later(cell)
     # A view into the file's bytes would keep them all in memory.
     cell.software, cell.packed_software = _software(bytes(cell.packed_software)), Raw()
     return cell
+
+
+def _add_what_came_later(cell: DetailedCell) -> None:
+    """To a record from before `seconds_to_ess`, which also had no setting for NumPyro's progress bar."""
+    cell.wanted_ess = Settings.ess
+    if cell.calls and cell.key.ppl == "numpyro":
+        cell.settings["progress_bar"] = "false"
+    if not (cell.chains and "warmup" in cell.settings):  # it is no sampler
+        return
+    lengths = int(cell.settings["warmup"]), int(cell.settings["draws"])
+    if cell.calls:
+        times = time_to_ess.of_calls(cell.calls, None, *lengths)
+    else:
+        times = time_to_ess.of_chains(cell.chains, cell.metrics["compile_s"], *lengths)
+    known = {name: Estimate(value, cell.standard_errors.get(name)) for name, value in cell.metrics.items()}
+    estimates = time_to_ess.estimates(times, time_to_ess.lesser_ess(known), cell.wanted_ess)
+    for name, (value, error) in estimates.items():
+        cell.metrics[name] = value
+        cell.standard_errors |= {} if error is None else {name: error}
 
 
 @lru_cache(maxsize=64)

@@ -18,7 +18,8 @@ UNKNOWN_S = 30.0
 def of_cells(cells: Iterable[DetailedCell]) -> dict[str, float]:
     def seconds(cell: DetailedCell) -> float:
         stages = ["import_s", "verify_s", *(["compile_s"] if cell.build == "cold" else [])]
-        return sum(cell.metrics[name] or 0 for name in stages) + sum(each.wall_s or 0 for each in cell.rounds)
+        rounds_s = [each.wall_s or 0 for each in cell.calls or cell.chains]
+        return sum(cell.metrics[name] or 0 for name in stages) + sum(rounds_s)
 
     return {cell.name: seconds(cell) for cell in cells}
 

@@ -47,12 +47,16 @@ def of_outcome(outcome: Measured, machine: Machine, legend: Legend | None) -> Js
         gradient_counts.MARK: True,
         "standard_errors": {name: se for name, (_, se) in score.estimates.items() if se is not None},
         "compile_cpu_s": fit.compile_cpu_s,
+        "compile_queued_s": fit.compile_queued_s,
+        "wanted_ess": result.settings.ess,
+        "short_call": fit.short_call and asdict(fit.short_call),
         "yardstick_s": fit.yardstick_s,
         "expected_failure": outcome.expected_failure,
         "comparison": outcome.comparison and comparisons.encode(outcome.comparison),
         "custom": outcome.custom_metrics,
         "chains": [
-            {**asdict(figures), "warmup_gradients": chain.warmup_gradients, "warmup_s": chain.warmup_s}
+            asdict(figures)
+            | {name: getattr(chain, name) for name in ("warmup_gradients", "warmup_s", "queued_s")}
             for chain, figures in zip(fit.chains, score.measurement.chains, strict=True)
         ],
         "calls": [asdict(call) for call in fit.calls],

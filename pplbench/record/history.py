@@ -184,7 +184,7 @@ class History:
         self, result: Sought, test: str | None = None, hardware: str | None = None
     ) -> Stored | NotCompared:
         """The saved result that the cell is held to. Within one run, the same test's wins."""
-        saved = self._results_of(result.cell)
+        saved = [*self._results_of(result.cell), *self._under_other_names(result)]
         try:
             found = _baseline(saved, result, test, hardware)
         except (msgspec.ValidationError, KeyError, AttributeError) as error:
@@ -193,6 +193,13 @@ class History:
 
     def _results_of(self, cell: Cell) -> list[_Saved]:
         return self._by_cell.get(Cell.parse(cell.name).without_owner, [])
+
+    def _under_other_names(self, result: Sought) -> list[_Saved]:
+        """The same measurement, saved as that of another instance of the model."""
+        sought = Cell.parse(result.cell.name).without_owner
+        others = [cell for cell in self._by_cell if cell.without_instance == sought.without_instance]
+        saved = (each for cell in others if cell != sought for each in self._by_cell[cell])
+        return [each for each in saved if each.entry.get("fingerprint") == result.fingerprint]
 
     def cells_beside(self, cells: Iterable[Cell], tier: str) -> list[Cell]:
         """The tier's cells in the latest run, and in the latest that has each of these."""

@@ -13,6 +13,10 @@ MEANINGS = {
     "accuracy_sds": "How far the worst parameter's mean and standard deviation (sd) are from the reference's,"
     " in its sds. The reference is a trusted answer. Chance alone gives up to about 0.15.",
     "peak_rss_mb": "The most memory that the PPL used.",
+    "seconds_to_ess": "Set-up and warm-up, and the sampling that gives the worst parameter the wanted"
+    " effective sample size (ESS). It is extrapolated if the cell's own ESS is less.",
+    "ess_bulk_min": "The number of independent draws that the chains are worth, for the worst parameter.",
+    "ess_tail_min": "The same for the posterior's tails.",
     "first_call_s": "The first fit in a new process, with compilation.",
     "repeat_call_s": "Each further fit in the same process.",
     "compilations_per_call": "How often each further fit compiles again.",

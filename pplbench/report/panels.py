@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pplbench.core.settings import Settings
 from pplbench.record.cells import DetailedCell
 from pplbench.record.runs import Run
 from pplbench.record.schema import UntimedCell
@@ -24,8 +25,9 @@ class Panel:
     """Cells with the same data, tier, cores, device and precision."""
 
     title: str
-    latest: dict[str, DetailedCell | UntimedCell] = field(default_factory=dict)
-    attempts: dict[str, list[Attempt]] = field(default_factory=dict)  # by cell, the latest first
+    # Both are by the cell's name, and its variant if it has one.
+    latest: dict[tuple[str, str], DetailedCell | UntimedCell] = field(default_factory=dict)
+    attempts: dict[tuple[str, str], list[Attempt]] = field(default_factory=dict)  # the latest first
 
     @property
     def cells(self) -> list[DetailedCell]:
@@ -41,8 +43,9 @@ class Panel:
         return [cell for cell in self.latest.values() if isinstance(cell, UntimedCell)]
 
     def add(self, cell: DetailedCell | UntimedCell, seed: int | None) -> None:
-        self.latest[cell.name] = cell
-        self.attempts.setdefault(cell.name, []).insert(0, Attempt(cell, seed))
+        key = cell.name, cell.variant if isinstance(cell, DetailedCell) else ""
+        self.latest[key] = cell
+        self.attempts.setdefault(key, []).insert(0, Attempt(cell, seed))
 
     def under(self, workload: str) -> Panel:
         """The part that has this workload."""
@@ -63,10 +66,11 @@ class _Key(NamedTuple):
 
 
 def panels(runs: Sequence[Run[DetailedCell]]) -> list[Panel]:
-    """Where several records tried a cell, the latest counts."""
+    """Where several records tried a cell with the same settings, the latest counts."""
     found: dict[_Key, Panel] = {}
     runs = sorted(runs, key=lambda run: run.when)
     latest_keys = {key[:2]: key for run in runs for key in _keys(run)}
+    _name_variants(runs)
     for run in runs:
         for key, cell in zip(_keys(run), run.cells, strict=True):
             found.setdefault(key, Panel(key.title)).add(cell, _seed_of([cell]))
@@ -78,13 +82,27 @@ def panels(runs: Sequence[Run[DetailedCell]]) -> list[Panel]:
             panel = found.setdefault(key, Panel(key.title))
             if untimed.status == "error":
                 panel.add(untimed, _seed_of(run.cells))
-            else:
-                panel.latest.setdefault(untimed.name, untimed)
+            elif all(name != untimed.name for name, _ in panel.latest):
+                panel.latest[untimed.name, ""] = untimed
     uses = Counter(key.title for key in found)
     for key, panel in found.items():
         if uses[key.title] > 1:
             panel.title = f"{key.title} ({key.tier} tier, data {key.data_hash})"
     return list(found.values())
+
+
+def _name_variants(runs: Sequence[Run[DetailedCell]]) -> None:
+    """Give each result the settings in which it differs from others of its name and panel."""
+    namesakes: dict[tuple[_Key, str], list[DetailedCell]] = {}
+    for run in runs:
+        for key, cell in zip(_keys(run), run.cells, strict=True):
+            namesakes.setdefault((key, cell.name), []).append(cell)
+    for cells in namesakes.values():
+        names = dict.fromkeys(name for cell in cells for name in cell.settings if name != "seed")
+        differing = [name for name in names if len({cell.settings.get(name) for cell in cells}) > 1]
+        for cell in cells:
+            values = ((name, cell.settings.get(name, getattr(Settings, name, "unset"))) for name in differing)
+            cell.variant = ", ".join(f"{name}={value}" for name, value in values)
 
 
 def _seed_of(cells: Sequence[DetailedCell]) -> int | None:

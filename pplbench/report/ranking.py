@@ -6,56 +6,54 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from pplbench.core import time_to_ess
 from pplbench.core.metric_table import METRICS
 from pplbench.core.workloads import CHAIN
 from pplbench.record.cells import DetailedCell
 
-MACHINE_NOISE = 0.07  # the relative sd of one time on a quiet shared machine, which chains cannot show
-TIE_SDS = 2.0
+CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True)
 class Time:
     cell: DetailedCell
     seconds: float
-    relative_error: float
+    margin: float | None  # of its interval, as a log ratio; None if it was not repeated
+    stretch: float
 
     @property
     def low(self) -> float:
-        """With `high`, its 95% range."""
-        return self.seconds * math.exp(-TIE_SDS * self.relative_error)
+        return self.seconds * math.exp(-(self.margin or 0))
 
     @property
     def high(self) -> float:
-        return self.seconds * math.exp(TIE_SDS * self.relative_error)
+        return self.seconds * math.exp(self.margin or 0)
+
+    @property
+    def is_extrapolated(self) -> bool:
+        return self.cell.falls_short_of_ess
 
     def is_no_slower_than(self, best: Time) -> bool:
-        """As far as the noise lets one tell. A shared core may be all that held it back."""
-        unhindered = self.seconds / self.cell.stretch if self.cell.queued else self.seconds
-        noise = math.hypot(self.relative_error, best.relative_error)
-        return math.log(unhindered / best.seconds) <= TIE_SDS * noise
+        """As far as the repeats let one tell. A shared core may be all that held it back."""
+        noise = math.hypot(self.margin or 0, best.margin or 0)
+        return math.log(self.seconds / self.stretch / best.seconds) <= noise
 
 
 @dataclass(frozen=True)
 class Ranking:
-    first: list[Time]  # the fastest, down to the slowest that ties with it
+    first: list[Time]  # the fastest, and those that tie with it
     next: Time | None
 
     @classmethod
     def of(cls, times: Iterable[Time | None]) -> Ranking:
         ordered = sorted(filter(None, times), key=lambda time: time.seconds)
-        # A time from a shared core is not trusted to beat any other.
-        trusted = [time for time in ordered if not time.cell.queued]
-        if not trusted:
-            return cls(ordered, None)
-        tied = max(time.seconds for time in trusted if time.is_no_slower_than(trusted[0]))
-        first = [time for time in ordered if time.seconds <= tied or time.is_no_slower_than(trusted[0])]
+        first = [time for time in ordered if time.is_no_slower_than(ordered[0])]
         return cls(first, next((time for time in ordered if time not in first), None))
 
     @property
     def is_undecided(self) -> bool:
         """Whether a cell that shared its core might have won."""
-        return len(self.first) > 1 and any(time.cell.queued for time in self.first)
+        return len(self.first) > 1 and any(time.stretch > 1 for time in self.first)
 
 
 @dataclass(frozen=True)
@@ -71,32 +69,51 @@ class Answer:
 
 
 def time_of(cell: DetailedCell, compiling: bool) -> Time | None:
-    """A call's time, or that of all the chains in turn. Each chain of an approximation is a fit by itself."""
-    if cell.calls:
-        name = "first_call_s" if compiling else "repeat_call_s"
-        seconds, error_s = cell.metrics[name], cell.standard_errors.get(name) or 0
+    """Its time to the wanted ESS. An approximation has no ESS, so it has the time of one fit."""
+    if not cell.is_approximation:
+        names = [time_to_ess.COLD if compiling else time_to_ess.REPEATED]
+    elif cell.calls:
+        names = ["first_call_s" if compiling else "repeat_call_s"]
     else:
-        compile_s, run_s = cell.metrics["compile_s"] if compiling else 0.0, cell.metrics["run_s"]
-        chains = 1 if cell.is_approximation else len(cell.chains)
-        seconds = compile_s + chains * run_s if compile_s is not None and run_s else None
-        error_s = chains * (cell.standard_errors.get("run_s") or 0)
-    return Time(cell, seconds, math.hypot(error_s / seconds, MACHINE_NOISE)) if seconds else None
+        names = ["compile_s", "run_s"] if compiling else ["run_s"]
+    parts = [cell.metrics[name] for name in names]
+    if None in parts or not (seconds := sum(filter(None, parts))):
+        return None
+    share = None if compiling else _margin(cell, names[0])
+    return Time(cell, seconds, share and math.log1p(share), cell.stretch(compiling))
 
 
-def margin(cell: DetailedCell, metric: str) -> str:
-    """A time's 95% range, in words. Other metrics have none."""
-    if not (value := cell.metrics[metric]) or METRICS[metric].unit != "s":
+def _margin(cell: DetailedCell, metric: str) -> float | None:
+    """Student's t over the cell's own repeats, as a share of the value."""
+    from scipy.special import stdtrit  # it takes a while to import
+
+    value, error, repeats = cell.metrics[metric], cell.standard_errors.get(metric), len(cell.repeats)
+    if not value or error is None or repeats < 2:
+        return None
+    return float(stdtrit(repeats - 1, (1 + CONFIDENCE) / 2)) * error / value
+
+
+def note(cell: DetailedCell, metric: str) -> str:
+    """What stands beside a time in a table: its interval, and whether it is extrapolated."""
+    if not cell.metrics[metric] or METRICS[metric].unit != "s":
         return ""
-    share = TIE_SDS * math.hypot((cell.standard_errors.get(metric) or 0) / value, MACHINE_NOISE)
-    return f"±{share:.0%}" if share < 1 else "very noisy"
+    share = _margin(cell, metric)
+    interval = "" if share is None else f"±{share:.0%}" if share < 1 else "very noisy"
+    is_extrapolated = metric == time_to_ess.REPEATED and cell.falls_short_of_ess
+    return ", ".join(filter(None, [interval, "extrapolated" if is_extrapolated else ""]))
 
 
 def sampler_alone(call: DetailedCell, cells: Sequence[DetailedCell]) -> Time | None:
     """The time of the `chain` cell that did the same work as a `call` cell, if there is one."""
-    twin = (replace(call.key, workload=CHAIN.name), call.fingerprint, call.hardware)
-    sound = (cell for cell in cells if cell.has_right_answer)
-    twins = (cell for cell in sound if (cell.key, cell.fingerprint, cell.hardware) == twin)
+    twin = (replace(call.key, workload=CHAIN.name), call.hardware)
+    sound = (cell for cell in cells if cell.has_right_answer and (cell.key, cell.hardware) == twin)
+    twins = (cell for cell in sound if _work(cell) == _work(call))
     return next((time_of(cell, compiling=False) for cell in twins), None)
+
+
+def _work(cell: DetailedCell) -> dict[str, object]:
+    settings = {name: value for name, value in cell.settings.items() if name not in ("seed", "progress_bar")}
+    return {"program": cell.instance.program, **settings}
 
 
 def answers(cells: Sequence[DetailedCell], workload: str = CHAIN.name) -> list[Answer]:
@@ -124,7 +141,6 @@ def _answer(hardware: str, passed: Sequence[DetailedCell]) -> Answer:
 def _by_error(cells: Sequence[DetailedCell]) -> list[DetailedCell]:
     """By their final b², or by their error in sds if any of them has no curve."""
     judged = [cell for cell in cells if cell.metrics["accuracy_sds"] is not None]
-    final = {cell.name: cell.error_curve.final_error for cell in judged if cell.error_curve}
-    if len(final) == len(judged):
-        return sorted(judged, key=lambda cell: final[cell.name])
+    if all(cell.error_curve for cell in judged):
+        return sorted(judged, key=lambda cell: cell.error_curve.final_error if cell.error_curve else 0)
     return sorted(judged, key=lambda cell: cell.metrics["accuracy_sds"] or 0)

@@ -80,6 +80,9 @@ def _notes(cells: Sequence[DetailedCell]) -> Iterator[str]:
         yield "kept: built by an earlier run; --ppl-tier full compiles from cold"
     for terms in dict.fromkeys(cell.terms for cell in cells if cell.terms):
         yield f"with {terms}: {', '.join(cell.contender for cell in cells if cell.terms == terms)}"
+    if short := [cell for cell in cells if cell.falls_short_of_ess]:
+        methods = ", ".join(cell.key.method for cell in short)
+        yield f"time to ESS is extrapolated where the ESS is under {short[0].wanted_ess:,}: {methods}"
     if busy := [cell.key.method for cell in cells if cell.queued]:
         yield f"other work shared the core, so these times are too long: {', '.join(busy)}"
     if any(cell.reference is None and cell.key.has_draws for cell in cells):

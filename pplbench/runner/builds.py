@@ -21,6 +21,7 @@ class Build:
     seconds: float | None = None
     cpu_s: float | None = None
     peak_rss_mb: float | None = None
+    queued_s: float | None = None
     is_new: bool = False  # whether this very request made it
 
 

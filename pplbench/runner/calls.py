@@ -12,9 +12,11 @@ from pplbench.core.errors import CellError
 from pplbench.core.fit import Chain, Fit
 from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
-from pplbench.runner.session import Session
+from pplbench.core.time_to_ess import ShortCall
+from pplbench.runner.session import Session, write_job
 
 REPEATS = 3  # after the first call; the fewest whose median one stray value cannot move
+SHORTER, FEWEST_DRAWS = 10, 4  # of a short call
 
 
 class CallSession(Session):
@@ -71,6 +73,22 @@ class CallSession(Session):
         """Its chains are the earliest: for MCMC, those of the first call."""
         chains = [chain for call in self._drawn for chain in call][: self.task.settings.chains]
         return replace(self._fit(chains, yardstick_s), calls=tuple(self._calls))
+
+    def completed(self, fit: Fit) -> Fit:
+        chains = [chain for call in self._drawn for chain in call]
+        return replace(fit, later_chains=tuple(chains[len(fit.chains) :]), short_call=self._short_call())
+
+    def _short_call(self) -> ShortCall | None:
+        """No PPL's entry point says how much of its time is sampling, so a call with fewer draws shows it."""
+        settings = self.task.settings
+        draws = max(settings.draws // SHORTER, FEWEST_DRAWS)
+        if settings.kind.is_approximation or 2 * draws > settings.draws:
+            return None
+        task = replace(self.task, settings=replace(settings, draws=draws))
+        job_file = write_job(self.child, task, self.child.scratch, "short-job")
+        for call in self._calls[-2:]:  # the first may have to compile for its new length
+            reply = self.child.ask("a short call", do="call", seed=call.seed, job_file=job_file)
+        return ShortCall(draws, reply["wall_s"], reply["queued_s"])
 
 
 def _require_new_draws(chains: Sequence[Chain], earlier: Sequence[Sequence[Chain]], stage: str) -> None:

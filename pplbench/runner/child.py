@@ -37,11 +37,11 @@ class Server:
     _files: dict[str, str]  # where each of its functions belongs
     _samplers: Iterator[Sampler]  # each chain takes the next
     _loop: GradientLoop
-    _caller: Caller | None = None
 
     def __init__(self) -> None:
         self._job: Job | None = None  # the latest
         self._inspectors: dict[str, Inspector] = {}  # by job file
+        self._callers: dict[str, Caller] = {}  # likewise
 
     def answer(self, do: str, **request: Any) -> dict[str, Any]:
         try:
@@ -117,8 +117,9 @@ class Server:
     def call(self, seed: int, job_file: str) -> dict[str, Any]:
         job, count = self._open(job_file), self._adapter.get("compilations")
         before, watch = count and count(), Stopwatch()
-        self._caller = self._caller or self._call("define", job)
-        called = self._caller(seed)
+        if job_file not in self._callers:
+            self._callers[job_file] = self._call("define", job)
+        called = self._callers[job_file](seed)
         times = watch.read()
         if not isinstance(called, Called):
             raise SystemExit(f"a call returned a {type(called).__name__}; return Called.of_chains or of_fit")

@@ -88,7 +88,7 @@ class Consultant:
             _ = interpreter.versions  # refuses what is not a usable interpreter
             if interpreter.ppl.language == "julia":
                 with self._own_core() as cores:
-                    precompile(execution, cores)
+                    precompile(execution, cores, self._task.settings)
             allowance = Allowance(execution.timeout_s, execution.memory_mb)
             child = self._stack.enter_context(Child(interpreter, allowance, progress=execution.progress))
             child.load(adapter=interpreter.ppl.inspector)

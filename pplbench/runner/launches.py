@@ -28,6 +28,7 @@ def fit(
     seeds: Sequence[int],
     check: Callable[[Session], None] | None = None,
     sides: Sides | None = None,
+    for_the_record: bool = False,
 ) -> list[Fit]:
     """A fit for each execution, of which the candidate's comes last."""
     sides = sides or InTurn(len(executions), executions[-1].progress)
@@ -36,6 +37,8 @@ def fit(
         sides.each(lambda side: sessions[side].compile())
         # The check warms the PPL's caches, so it comes after all that must be timed from cold.
         cold_fits = sides.sample(sessions, seeds) if sessions[0].starts_cold else None
+        if cold_fits and for_the_record:
+            cold_fits[-1] = sessions[-1].completed(cold_fits[-1])
         if check:
             sides.each(lambda side: check(sessions[side]))
         fits = cold_fits or sides.sample(sessions, seeds)
@@ -70,7 +73,7 @@ def started(
             )
         )
         sides.core = next(iter(cores), None)
-        sides.each(lambda side: precompile(executions[side], cores))
+        sides.each(lambda side: precompile(executions[side], cores, task.settings))
 
         def build_of(side: int) -> Build | None:
             for_a_cell = side == len(executions) - 1 and not candidate.is_pilot

@@ -14,6 +14,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+import psutil
+
 from pplbench.core.errors import CellError, ProgramError
 from pplbench.core.settings import Settings
 from pplbench.ppls import terms
@@ -60,7 +62,21 @@ def _without_queueing(answer: dict[str, Any]) -> dict[str, Any]:
     if not answer.get("cpu_s"):
         return answer
     share = min((answer["cpu_s"] + (answer.get("off_cpu_s") or 0)) / answer["wall_s"], 1)
-    return answer | {name: share * answer[name] for name in ("wall_s", "import_s") if name in answer}
+    shortened = {name: share * answer[name] for name in ("wall_s", "import_s") if name in answer}
+    return answer | shortened | {"queued_s": 0.0}
+
+
+def _idle_s(cores: Sequence[int]) -> float | None:
+    """How long these cores have had nothing to do. None if the child is not pinned to any."""
+    times = psutil.cpu_times(percpu=True)
+    if not cores or max(cores) >= len(times):
+        return None
+    return float(sum(times[core].idle + times[core].iowait for core in cores))
+
+
+def queued_seconds(wall_s: float, cpu_s: float, idle_s: float, cores: int) -> float:
+    """The time that other work may have cost. It had the cores whenever they were neither ours nor idle."""
+    return max(min(cores * wall_s - cpu_s - idle_s, wall_s - cpu_s / cores), 0.0)
 
 
 class Child:
@@ -139,6 +155,7 @@ class Child:
     def ask(self, stage: str, **request: Any) -> dict[str, Any]:
         """Send a request and wait for its answer. `stage` names it in progress lines and errors."""
         assert self._process.stdin is not None
+        idle_before = _idle_s(self.cores)
         with suppress(BrokenPipeError):  # the wait below reports a dead child
             self._process.stdin.write(wire.encode(request))
         reply, pause = bytearray(), FIRST_LOOK_S
@@ -157,8 +174,14 @@ class Child:
                 self._look(stage)
                 pause = next_pause(pause, time.thread_time() - before, self._settings.cores)
                 next_look = time.monotonic() + pause
+        idle_after = _idle_s(self.cores)
         self._look(stage)
         answer = wire.decode(bytes(reply))
+        if "wall_s" in answer:
+            answer["queued_s"] = None
+            if answer["cpu_s"] is not None and idle_before is not None and idle_after is not None:
+                times = answer["wall_s"], answer["cpu_s"], idle_after - idle_before
+                answer["queued_s"] = queued_seconds(*times, len(self.cores))
         if "fault" in answer:
             failed = f"the {self.interpreter.ppl.name} program failed during {stage}"
             raise ProgramError("\n  ".join([failed, *answer["fault"].splitlines()]))

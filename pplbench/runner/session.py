@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pplbench.core.errors import CellError
+from pplbench.core.errors import CellError, InstallError
 from pplbench.core.files import digest
 from pplbench.core.fit import Chain, Fit, Gpu
 from pplbench.core.settings import Settings
@@ -21,11 +21,13 @@ from pplbench.core.split import Array, Arrays, is_numeric
 from pplbench.core.version import VERSION
 from pplbench.core.workloads import CHAIN
 from pplbench.ppls import sources
-from pplbench.ppls.clocks import Times
 from pplbench.ppls.coordinates import Coordinates
-from pplbench.runner import builds, wire
+from pplbench.ppls.stan import toolchain
+from pplbench.ppls.terms import PLAIN
+from pplbench.runner import builds, managed, wire
 from pplbench.runner.builds import Build
 from pplbench.runner.execution import Execution
+from pplbench.runner.locks import locked
 from pplbench.runner.process import Allowance, Child
 
 
@@ -114,6 +116,10 @@ class Session(ABC):
     @abstractmethod
     def finish(self, yardstick_s: float | None) -> Fit: ...
 
+    def completed(self, fit: Fit) -> Fit:
+        """With what a cell's record needs, but a comparison does not."""
+        return fit
+
     def saved_sampler(self) -> bytes | None:
         """What lets another child run the same rounds without compiling, if anything does."""
         return None
@@ -193,7 +199,7 @@ class ChainSession(Session):
     def _prepare(self, request: str) -> None:
         reply = self.child.ask("compilation", do=request, job_file=self._job_file)
         self._import_s += reply.pop("import_s", 0)
-        self._prepared = Times(**reply)
+        self._prepared = reply
 
     def saved_sampler(self) -> bytes | None:
         if self.child.interpreter.ppl.language != "python" or self.task.workload != CHAIN.name:
@@ -215,12 +221,14 @@ class ChainSession(Session):
         fit, build, prepared = self._fit(self._chains, yardstick_s), self.build, self._prepared
         self._chains = []
         if build is None:
-            return replace(fit, compile_s=prepared.wall_s, compile_cpu_s=prepared.cpu_s)
+            wall_s, cpu_s, queued_s = map(prepared.get, ("wall_s", "cpu_s", "queued_s"))
+            return replace(fit, compile_s=wall_s, compile_cpu_s=cpu_s, compile_queued_s=queued_s)
         return replace(
             fit,
-            import_s=fit.import_s + prepared.wall_s,  # loading a build is importing
+            import_s=fit.import_s + prepared["wall_s"],  # loading a build is importing
             compile_s=build.seconds,
             compile_cpu_s=build.cpu_s,
+            compile_queued_s=build.queued_s,
             build=build.state,
             build_peak_rss_mb=build.peak_rss_mb,
         )
@@ -241,7 +249,7 @@ def build_for(
             child.shares_core = execution.shares_core
             load_adapter(child, task)
             reply = child.ask("compilation", do="build", job_file=write_job(child, task, folder))
-        return reply["wall_s"], reply["cpu_s"], child.peak_rss_mb
+        return reply["wall_s"], reply["cpu_s"], child.peak_rss_mb, reply["queued_s"]
 
     root = (execution.keep_builds and interpreter.kept_builds) or execution.run_folder
     maker = digest(
@@ -261,19 +269,36 @@ def load_adapter(child: Child, task: Task) -> float:
     return seconds
 
 
-def precompile(execution: Execution, cores: Sequence[int]) -> None:
-    """Precompile a Julia project once a run. Otherwise that would add to the first cell's time and memory."""
+def precompile(execution: Execution, cores: Sequence[int], settings: Settings = PLAIN) -> None:
+    """Do the PPL's own one-off building, once a run. Otherwise it would add to the first cell's figures."""
+    interpreter, options = execution.interpreter, toolchain.options_for(settings)
 
-    if execution.interpreter.ppl.language != "julia" or execution.interpreter.source == "managed":
-        return
+    def wait() -> None:
+        execution.progress("waiting for precompilation")
 
-    def make(_folder: Path) -> tuple[float, ...]:
-        with Child(execution.interpreter, Allowance(math.inf), cores, execution.progress) as child:
+    def julia_project(_folder: Path) -> tuple[float, ...]:
+        with Child(interpreter, Allowance(math.inf), cores, execution.progress) as child:
             child.ask("precompilation", do="precompile")
         return ()
 
-    folder = execution.run_folder / f"precompiled-{digest(execution.interpreter.place)}"
-    builds.obtain(folder, "", make, lambda: execution.progress("waiting for precompilation"))
+    def cmdstan_with_threads(_folder: Path) -> tuple[float, ...]:
+        assert interpreter.cmdstan
+        execution.progress("precompilation")
+        try:
+            with locked(managed.home() / "cmdstan.lock", wait):  # other runs may use this CmdStan too
+                toolchain.build_shared_parts(interpreter.cmdstan, options)
+        except InstallError as error:
+            raise CellError(str(error)) from None
+        return ()
+
+    if interpreter.ppl.language == "julia" and interpreter.source != "managed":
+        make, place = julia_project, interpreter.place
+    elif options and interpreter.cmdstan:
+        make, place = cmdstan_with_threads, str(interpreter.cmdstan)
+    else:
+        return
+    folder = execution.run_folder / f"precompiled-{digest(place)}"
+    builds.obtain(folder, "", make, wait)
 
 
 def _is_real(value: Any) -> bool:

@@ -34,6 +34,16 @@ def define(job):
         draws = {name: np.stack([chain.draws[name] for chain in chains]) for name in job.shapes}
         if fault == "spoilt_later" and not first:
             draws["rho"][-1, -1] = np.nan
+        if fault == "shifted_later" and state.calls == 3:
+            draws["alpha"] += 0.025
+        if fault == "sticky_later" and not first:
+            draws = {
+                name: np.repeat(values, 50, axis=1)[:, : values.shape[1]] for name, values in draws.items()
+            }
+        if fault == "slow_warmup":
+            busy_until = time.process_time() + 0.1 + 0.1 * job.settings.draws / 500
+            while time.process_time() < busy_until:
+                sum(range(1000))
         while toy and time.process_time() < until:
             sum(range(1000))
         if job.settings.variational or fault == "one_chain":

@@ -29,7 +29,9 @@ def record(path):
 def test_every_cell_is_read_with_its_figures(path, record):
     run = runs.read(path, DetailedCell)
     for cell, benchmark in zip(run.cells, record["benchmarks"], strict=True):
-        assert cell.metrics == {name: benchmark["extra_info"].get(name) for name in cell.metrics}
+        entry, added = benchmark["extra_info"], ("seconds_to_ess", "cold_seconds_to_ess")
+        assert all(value == entry.get(name) for name, value in cell.metrics.items() if name not in added)
+        assert [cell.metrics[name] is None for name in added] == 2 * [cell.is_approximation]
         assert None not in (cell.band, cell.reference, cell.comparison, cell.pll_curve)
     assert [(each.name, each.status) for each in run.untimed] == [
         ("gp_regression/pystan/advi", "unsupported")

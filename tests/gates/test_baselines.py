@@ -81,3 +81,10 @@ def test_a_gain_in_memory_does_not_carry_a_loss_in_time_into_the_baseline():
     assert is_no_worse(run_s=steady)
     assert not is_no_worse(run_s=replace(steady, value=1.4))
     assert not is_no_worse()
+
+
+def test_a_measurement_keeps_its_baseline_under_another_instances_name():
+    renamed = SOUGHT._replace(cell=replace(SOUGHT.cell, problem=f"{SOUGHT.cell.model}.no_bar"))
+    saved = history("saved")
+    assert saved.baseline(renamed, "another test", HERE).figures.run == "0"
+    assert saved.baseline(renamed._replace(fingerprint="other"), "another test", HERE).verdict == "new"

@@ -25,7 +25,9 @@ PLANTS = {
 
 @pytest.fixture(scope="module")
 def run(new_project):
-    faults = " ".join(["healthy", "sound", "divergent", "biased", "built", *ERRORS])
+    faults = " ".join(
+        ["healthy", "sound", "divergent", "biased", "built", "shifted_later", "sticky_later", *ERRORS]
+    )
     return new_project().run("benchmarks", CALLS, "-k", "nuts or healthy", faults=faults)
 
 
@@ -61,6 +63,35 @@ def test_its_draws_are_judged_like_any_others(run):
     }
     assert failed["divergent"] == {"divergence_rate"}
     assert {"pll", "mean_z"} <= failed["biased"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("shifted_later", "calls 1 and 3 found different posteriors: they disagree on alpha"),
+        ("sticky_later", "in the repeated calls, taken together: ess_bulk_min is"),
+    ],
+)
+def test_the_calls_that_are_timed_are_judged_too(run, fault, words):
+    kind, text = run.case(fault, "nuts-call")
+    assert (kind, words in text) == ("failure", True)
+
+
+def test_a_short_call_shows_how_much_of_a_call_is_sampling(project):
+    run = project.run(
+        "benchmarks", CALLS, "--ppl-algorithm=nuts", "--ppl-setting=ess=8000", faults="slow_warmup"
+    )
+    cell = run.cell("slow_warmup", "nuts@call")
+    short = cell["short_call"]
+    short_s, last_s = (each["wall_s"] - each["queued_s"] for each in (short, cell["calls"][-1]))
+    sampling_s = cell["repeat_call_s"] * min(max(1 - short_s / last_s, 0) / 0.9, 1)
+    more_s = sampling_s * (8000 / min(cell["ess_bulk_min"], cell["ess_tail_min"]) - 1)
+    assert (short["draws"], cell["wanted_ess"], "ess" in cell["settings"]) == (50, 8000, False)
+    assert cell["seconds_to_ess"] == pytest.approx(cell["repeat_call_s"] + more_s)
+    assert cell["cold_seconds_to_ess"] == pytest.approx(cell["first_call_s"] + more_s)
+    assert cell["standard_errors"]["seconds_to_ess"] > 0
+    assert "bulk ESS" in run.output
+    assert "time to ESS is extrapolated where the ESS is under 8,000" in run.output
 
 
 def test_each_call_of_an_approximation_is_one_of_its_fits(run):

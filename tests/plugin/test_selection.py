@@ -12,7 +12,8 @@ def collected(project, *options):
 
 def test_ids_markers_and_options(project):
     everything = collected(project)
-    assert len(everything) == 7 * (3 + 1 + 2) + 4  # three GP cells, a call and two others a PPL, and nutpie
+    # Three GP cells, a call and two others for each PPL, then nutpie's, and NumPyro's call without a bar.
+    assert len(everything) == 7 * (3 + 1 + 2) + 4 + 1
     assert "test_inference[gp_regression-numpyro-nuts]" in everything
     pyro = [f"test_inference[gp_regression-pyro-{name}]" for name in ("advi", "hmc", "nuts")]
     others = [f"test_inference[{name}-pyro-nuts]" for name in ("eight_schools", "logistic_regression")]

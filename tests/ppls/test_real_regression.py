@@ -28,7 +28,7 @@ def install(real, project):
 
 def test_numpyro_0_15_1_is_caught_compiling_again_in_repeated_calls(install, project):
     install("numpyro==0.15.1 jax==0.4.28 jaxlib==0.4.28 numpy<2 scipy<1.14")
-    calls = ("--ppl-workload=call", "--ppl-setting=chains=2")
+    calls = ("--ppl-workload=call", "--ppl-setting=chains=2,progress_bar=false")
     run = project.run(*CELL, *calls, "--ppl-against=numpyro=numpyro==0.15.0", faults="")
     kind, message = run.case("numpyro", "nuts-call", "eight_schools")
     assert (run.code, kind) == (1, "failure")

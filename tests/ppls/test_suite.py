@@ -34,7 +34,7 @@ def run(shared, pytestconfig):
     elif not pytestconfig.getoption("--exhaustive"):
         longest = "(pystan or (pyro and not numpyro)) and (call or hmc or not gp_regression)"
         options += ["-k", f"not ({longest})"]
-    return shared.run("benchmarks", *options, faults="", TMPDIR=str(awkward))
+    return shared.run("benchmarks", *options, faults="", TMPDIR=str(awkward), CI="true")
 
 
 @pytest.fixture
@@ -114,3 +114,12 @@ def test_each_ppl_has_a_call_cell(run, real, ppl):
     assert (cell["compilations_per_call"] is not None) == (ppl in ("numpyro", "tfp"))
     if ppl == "tfp":
         assert (cell["calls"][0]["compilations"] > 0, cell["compilations_per_call"]) == (True, 0)
+
+
+def test_numpyro_is_called_with_its_progress_bar_even_in_ci_and_is_guarded_without_it_too(run, real):
+    real("numpyro")
+    usual, bare = (run.cell("numpyro", "nuts@call", f"gp_regression.{each}") for each in ("short", "no_bar"))
+    assert (usual["settings"]["progress_bar"], usual["compilations_per_call"]) == ("true", 0)
+    assert (bare["settings"]["progress_bar"], bare["compilations_per_call"] > 0) == ("false", True)
+    assert usual["fingerprint"] != bare["fingerprint"] == "7422db4a03297913"  # as it was before the setting
+    assert [name for name in run.cells if "no_bar" in name] == [bare["cell"]]

@@ -168,7 +168,6 @@ def test_seeds_are_pooled_and_each_counts_once(costs):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"fingerprint": "b", "settings": {"seed": 1, "draws": 9}}, "in its settings (draws)"),
         ({"fingerprint": "b"}, "in its program"),
         ({"software": {"jax": {"version": "1"}}}, "in its software (jax 1 → absent)"),
         ({"sampler_hash": "edited"}, "in its algorithm's file"),
@@ -183,6 +182,12 @@ def test_what_cannot_be_pooled_is_named(read, changes, cause):
     [pool], [omission] = section.pools, section.omissions
     assert (pool.size, pool.curve.cost("gradients").value) == ("16 chains, 1 seed", pytest.approx(1000))
     assert cause in omission
+
+
+def test_other_settings_get_a_pool_of_their_own(read):
+    fewer = sampler("m/stan/nuts", 9000, fingerprint="b", settings={"seed": 1, "draws": 9})
+    section = Report([read(record_of(fewer)), read(record_of(sampler("m/stan/nuts", 1000), day=2))]).accuracy
+    assert {pool.name for pool in section.pools} == {"stan nuts, draws=9", "stan nuts, draws=1000"}
 
 
 def test_a_bad_seed_marks_its_pool_unless_it_was_run_again(costs):
@@ -211,7 +216,7 @@ def test_seconds_are_compared_only_on_the_same_hardware_and_terms(costs):
 
 def test_a_biased_sampler_is_ranked_by_its_error_and_not_as_correct(read, command):
     record = record_of(
-        sampler("m/blackjax/nuts", 4000),
+        sampler("m/blackjax/nuts", 4000, seconds_to_ess=2),
         sampler("m/blackjax/hasty", 9000, biased=True, run_s=0.01),
         sampler("m/blackjax/mclmc", 1000, biased=True, run_s=0.1),
     )

@@ -218,3 +218,16 @@ EXITED = "the child exited with code 1 during compilation\nIts last output:\n  "
 )
 def test_an_errors_cause_is_picked_out(reason, cause):
     assert reasons.cause(reason) == cause
+
+
+def test_a_measurement_keeps_its_history_when_its_name_goes_to_another(board):
+    moved = "a.no_bar/numpyro/nuts"
+
+    def change(night):
+        if night.number >= 20:
+            night.cells[moved] = night.cells[A] | {"cell": moved}
+            night.cells[A]["fingerprint"] = "with a bar"
+            night.slow(moved, 10)
+
+    made = board(change)
+    assert {track.name: len(track.tried) for track in made.tracks} == {A: 10, moved: 30, B: 30, STAN: 30}

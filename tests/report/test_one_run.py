@@ -118,6 +118,8 @@ def test_a_saved_figure_says_what_it_shows(command, record, visit):
 
 
 def test_points_answer_touch_and_the_keyboard(command, record, visit):
+    for cell in cells(record).values():
+        cell["seconds_to_ess"] = 100 if cell["ppl"] == "sleepy" else 0.01
     command("report", record)
     phone, keys = (visit(address="#at=gp_regression-time", **device) for device in (PHONE, {}))
     for page in (phone, keys):
@@ -210,7 +212,7 @@ def test_several_records_make_one_page_with_the_latest_of_each_cell(command, rec
     command("report", later, record)
     page = visit()
     assert_shows(page, "gp_regression")
-    assert (column(page, 4)[0], len(column(page, 1))) == ("777 s ±14%", 12)
+    assert (column(page, 4)[0], len(column(page, 1))) == ("777 s ±0%", 12)
     expect(page.locator("header")).to_contain_text("1 earlier result of")
 
 

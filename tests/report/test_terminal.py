@@ -29,7 +29,7 @@ def test_changes_are_ratios_for_costs_and_differences_for_the_rest():
     now = {**CELL, "run_s": 0.55, "ess_per_s": 600.0, "rhat_max": 1.2, "pll": -31.5}
     now |= {"outcome": "failed", "failures": [{"check": "rhat_max", "message": ""}]}
     assert last_row(now, CELL) == (
-        "stan nuts 40.00 (+0.0%) 0.550 (+10.0%) 600.0 (-25.0%) 1.200 (+0.198) -31.50 (-1.50) -"
+        "stan nuts 40.00 (+0.0%) 0.550 (+10.0%) 600.0 (-25.0%) - 1.200 (+0.198) -31.50 (-1.50) -"
         " FAILED: rhat_max"
     )
 
@@ -53,6 +53,13 @@ def test_times_that_other_work_stretched_are_flagged():
         [],
         ["other work shared the core, so these times are too long: stan/nuts"],
     )
+
+
+def test_a_round_whose_sleep_is_unknown_and_a_compilation_are_flagged_too():
+    unknown = {**COUNTS, "wall_s": 1.0, "cpu_s": 0.5, "off_cpu_s": None}
+    asleep, compiling = unknown | {"queued_s": 0.0}, {"compile_cpu_s": 20.0, "compile_queued_s": 20.0}
+    changes = [{"chains": [unknown]}, {"chains": [asleep]}, {"chains": [asleep], **compiling}]
+    assert [bool(summary(CELL | each)[4:]) for each in changes] == [True, False, True]
 
 
 def test_pystans_polling_is_not_taken_for_other_work():

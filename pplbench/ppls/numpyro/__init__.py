@@ -7,6 +7,7 @@ SPEC = PPL(
     name="numpyro",
     adapter=Path(__file__).with_name("adapter.py"),
     call=Path(__file__).with_name("call.py"),
+    call_settings={"progress_bar": ("true", "false")},
     gradient=Path(__file__).with_name("gradient.py"),
     inspector=Path(__file__).with_name("inspector.py"),
     programs=Path(__file__).with_name("{model}.py"),

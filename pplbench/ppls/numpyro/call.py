@@ -31,6 +31,10 @@ def _require_a_device_a_chain(settings: Settings) -> None:
         )
 
 
+def _progress_bar(settings: Settings) -> dict[str, bool]:
+    return {"progress_bar": False} if settings.own.get("progress_bar") == "false" else {}
+
+
 def _first_values(job: Job) -> Any:
     return init_to_value(values=job.start) if job.start else init_to_uniform(radius=job.settings.init_radius)
 
@@ -43,7 +47,7 @@ def _mcmc(job: Job, model: Callable[[], Any]) -> Caller:
         num_samples=settings.draws,
         num_chains=settings.chains,
         chain_method=settings.chain_method,
-        progress_bar=False,
+        **_progress_bar(settings),
     )
 
     def call(seed: int) -> Called:
@@ -80,7 +84,7 @@ def _svi(job: Job, model: Callable[[], Any]) -> Caller:
 
     def call(seed: int) -> Called:
         fit_key, draw_key = jax.random.split(jax.random.PRNGKey(seed))
-        fitted = svi.run(fit_key, settings.iterations, progress_bar=False)
+        fitted = svi.run(fit_key, settings.iterations, **_progress_bar(settings))
         return Called.of_fit(
             job, guide.sample_posterior(draw_key, fitted.params, sample_shape=(settings.draws,))
         )

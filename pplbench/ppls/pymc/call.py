@@ -60,7 +60,6 @@ def sampling(job: Job, model: Any, nuts: Mapping[str, float] | None = None, **op
                 cores=settings.cores if settings.chain_method == "parallel" else 1,
                 initvals=job.start,
                 random_seed=seed,
-                progressbar=False,
                 **own,
                 **options,
             )
@@ -84,7 +83,6 @@ def _fit(job: Job, model: Any) -> Caller:
                 obj_n_mc=settings.elbo_samples,
                 obj_optimizer=pm.adam(learning_rate=settings.learning_rate),
                 random_seed=seed,
-                progressbar=False,
             )
             return Called.of_chains(job, approximation.sample(settings.draws, random_seed=seed).posterior)
 

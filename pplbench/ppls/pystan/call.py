@@ -28,7 +28,6 @@ def define(job: Job) -> Caller:
             stepsize=settings.step_size,
             max_depth=settings.max_depth,
             delta=settings.target_accept,
-            refresh=0,
         )
 
         def by_chain(name: str, shape: tuple[int, ...] = ()) -> Array:

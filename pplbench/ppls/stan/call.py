@@ -25,12 +25,14 @@ def define(job: Job) -> Caller:
 
 def _compiled(job: Job) -> Any:
     """Its executable ends up where the adapter looks for one, to check the program."""
+    if (built := job.build / "model").exists():
+        return cmdstanpy.CmdStanModel(exe_file=built)
     build = partial(cmdstanpy.CmdStanModel, cpp_options=toolchain.options_for(job.settings))
     if toolchain.suits_make(job.build):
         return build(stan_file=_copy(job.program, job.build))
     with toolchain.plain_folder() as folder:
         shutil.copy(build(stan_file=_copy(job.program, folder)).exe_file, job.build)
-    return cmdstanpy.CmdStanModel(exe_file=job.build / "model")
+    return cmdstanpy.CmdStanModel(exe_file=built)
 
 
 def _copy(program: Path, folder: Path) -> Path:
@@ -63,7 +65,6 @@ def _sample(job: Job, model: Any) -> Caller:
             max_treedepth=settings.max_depth,
             adapt_delta=settings.target_accept,
             sig_figs=_digits(job),
-            show_progress=False,
         )
         draws = {
             name: fit.stan_variable(name).reshape(settings.chains, -1, *shape)

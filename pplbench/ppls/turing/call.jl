@@ -18,7 +18,7 @@ fitting(fit, arguments...) = seed -> fit(Xoshiro(seed), arguments...)
 
 function chains_of(rng, job, model, ensemble, kernel, start)
     (; chains, warmup, draws) = job.settings
-    options = (; discard_initial=warmup, initial_params=fill(start, chains), progress=false)
+    options = (; discard_initial=warmup, initial_params=fill(start, chains))
     return sample(rng, model, kernel, ensemble, draws, chains; options...)
 end
 
@@ -39,7 +39,7 @@ end
 function call_vi(rng, job, model)
     (; algorithm, iterations, draws) = job.settings
     family = algorithm == "advi" ? q_meanfield_gaussian : q_fullrank_gaussian
-    fitted = vi(rng, model, family, iterations; adtype=back_end(job), algorithm=descent(job), show_progress=false)
+    fitted = vi(rng, model, family, iterations; adtype=back_end(job), algorithm=descent(job))
     rows = reshape(rand(rng, fitted, draws), :, 1)
     return called(by_parameter(name -> [row[name] for row in rows], job, rows), nothing)
 end

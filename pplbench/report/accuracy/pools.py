@@ -53,7 +53,7 @@ class Pool:
     @property
     def was_busy(self) -> bool:
         """Whether other work on the core stretched its seconds."""
-        return any(cell.queued for cell in self.cells if cell.hardware == self.hardware)
+        return any(cell.stretch(cold=False) > 1 for cell in self.cells if cell.hardware == self.hardware)
 
     @property
     def failure(self) -> str:
@@ -120,9 +120,7 @@ def _pool(attempts: Sequence[Attempt]) -> Pool:
 def _difference(cell: DetailedCell, latest: DetailedCell) -> str | None:
     """What keeps two results of a cell from being pooled."""
     if cell.fingerprint != latest.fingerprint:
-        names = [name for name in latest.settings | cell.settings if name != "seed"]
-        changed = [name for name in names if cell.settings.get(name) != latest.settings.get(name)]
-        return f"its settings ({', '.join(changed)})" if changed else "its program"
+        return "its program"
     if cell.sampler_hash != latest.sampler_hash:
         return "its algorithm's file"
     if packages := software.describe(cell.software, latest.software):

@@ -14,18 +14,19 @@ from pplbench.report.panels import Panel
 
 ACROSS = ("run_s", "s_per_gradient", "ess_per_s", "compile_s")
 CHOSEN = [{"filter": "datum.algorithm === algorithm && datum.metric === metric"}]
+TIMES_KEY = f"Any 95% interval is shaded. An approximation has the time of one fit. {HOLLOW}"
 WHICH_WAY = "Lower is better, except for ESS/s."
 
 
 def of_calls(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
-    if chart := _times(cells, "seconds for a fit"):
-        key = f"A mark is a further fit, with its 95% range shaded. The tick is the first fit. {HOLLOW}"
+    if chart := _times(cells, "seconds to the wanted ESS"):
+        key = f"A mark is a further fit, and the tick is the first. {TIMES_KEY}"
         yield Figure("calls", "Time for a fit", "What a user waits for. Left is better.", key, chart)
 
 
 def of_chains(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
-    if chart := _times(cells, "seconds for all the chains"):
-        key = f"A mark is compiled beforehand, with its 95% range shaded. The tick adds compilation. {HOLLOW}"
+    if chart := _times(cells, "seconds to the wanted ESS"):
+        key = f"A mark is compiled beforehand, and the tick adds compilation. {TIMES_KEY}"
         yield Figure("time", "The sampler's own time", "Left is better.", key, chart)
     yield from _efficiency(cells)
     yield from _accuracy(cells)
@@ -112,9 +113,10 @@ def _around(rows: Sequence[Spec], field: str) -> list[float]:
 
 def _accuracy(cells: Sequence[DetailedCell]) -> Iterator[Figure]:
     rows = [
-        {**parts.timed_row(cell), "seconds": time.seconds, "inaccuracy": cell.metrics["accuracy_sds"]}
+        {**parts.timed_row(cell), "seconds": fits * run_s, "inaccuracy": cell.metrics["accuracy_sds"]}
         for cell in cells
-        if cell.metrics["accuracy_sds"] and (time := ranking.time_of(cell, compiling=False))
+        if cell.metrics["accuracy_sds"] and (run_s := cell.metrics["run_s"])
+        for fits in [1 if cell.is_approximation else len(cell.chains)]
     ]
     if rows:
         marks = parts.points(

@@ -93,9 +93,24 @@ class Track:
         return (self.tried[sound[-1]], self.tried[sound[-1] + 1]) if sound else (None, self.tried[0])
 
 
+def _follow_renaming(runs: Sequence[Run[TimedCell]]) -> None:
+    """Where a later run makes the same measurement under another instance's name, give it that name."""
+    names: dict[tuple[str, str, str], list[str]] = {}  # of each measurement, in the latest run that has it
+    for run in reversed(runs):
+        found: dict[tuple[str, str, str], list[TimedCell]] = {}
+        for cell in run.cells:
+            found.setdefault((cell.tier, cell.key.without_instance.name, cell.fingerprint), []).append(cell)
+        taken = {cell.name for cell in run.cells}
+        for measurement, cells in found.items():
+            latest = names.setdefault(measurement, [cell.name for cell in cells])
+            if len(cells) == len(latest) == 1 and latest[0] not in taken:
+                cells[0].name = latest[0]
+
+
 def of_runs(runs: Sequence[Run[TimedCell]]) -> list[Track]:
     """`runs` come oldest first."""
     by_tier: dict[str | None, dict[str, Track]] = {}
+    _follow_renaming(runs)
     for place, run in enumerate(runs):
         known = by_tier.setdefault(run.tier, {})
         found: dict[str, TimedCell | UntimedCell] = {each.name: each for each in run.untimed}

@@ -14,7 +14,7 @@ const MESSAGE_LINES, LINE_WIDTH, FRAMES = 12, 400, 4  # of a fault
 const homes = Dict{Symbol,String}()  # the file in which each of the adapter's functions belongs
 const sampler = Ref{Any}()
 const gradient_loop = Ref{Any}()
-const caller = Ref{Any}()
+const callers = Dict{String,Any}()  # by job file
 const latest_job = Ref{Any}()
 const inspectors = Dict{String,Any}()  # by job file
 
@@ -79,8 +79,7 @@ function answer(::Val{:call}, request)
     job = open_job(request)
     _, imported = timed(isdefined(Adapter, :imports) ? Adapter.imports : identity, job)
     output, times = timed() do
-        isassigned(caller) || (caller[] = call(:define, job))
-        called = invokelatest(caller[], request.seed)
+        called = invokelatest(get!(() -> call(:define, job), callers, request.job_file), request.seed)
         GC.gc(false)  # timed, or the full collection below would spare each call the cost of its garbage
         called
     end
