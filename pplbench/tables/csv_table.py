@@ -222,8 +222,13 @@ def _headers(text: str, separator: str, wanted: Sequence[str]) -> Iterator[Heade
     rows: list[Row] = []
     with suppress(csv.Error):
         rows += islice(_rows(text, separator), HEADER_WITHIN)
+    names = {*map(plain, wanted)}
+    columns: set[int] = set()  # those that a row above has given a wanted name
     for row, below in pairwise([*rows, Row(0, [], 0)]):
-        named = len({*map(plain, wanted)} & {*map(plain, row.cells)})
+        if any(decimals.is_number(cell) for index, cell in enumerate(row.cells) if index in columns):
+            continue  # a row of data, whatever names its other cells hold
+        columns |= {index for index, cell in enumerate(row.cells) if plain(cell) in names}
+        named = len(names & {*map(plain, row.cells)})
         is_wide_enough = len(below.cells) >= min(len(row.cells), 2)
         above_numbers = is_wide_enough and any(map(decimals.is_number, below.cells))
         words = sum(bool(cell) and not decimals.is_number(cell) for cell in row.cells)

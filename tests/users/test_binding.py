@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from pplbench.core.errors import InputError
@@ -223,6 +223,7 @@ X, Y = [0.5, -1.25, 2.0, 0.125, 3.5], [1.5, "NA", 4.25, -2.0, 9.5]
     comment=st.lists(st.sampled_from([*WORDS, "n", "k"]) | TEXT, max_size=5),
     drop=st.booleans(),
 )
+@example([("a", [*"NN", name, *"NN"]) for name in "XYZ"], 0, [], False)  # a row that looks like the header
 def test_unused_columns_and_comments_change_nothing_that_a_program_gets(unused, place, comment, drop):
     columns = [*unused[:place], ("x", X), ("y", Y), *unused[place:]]
     with Path("wide.csv").open("w", newline="", encoding="utf-8") as file:
