@@ -100,3 +100,8 @@ def write(path: Path, text: str) -> Path:
 def digest(*parts: object) -> str:
     """A short name for a file or folder, which differs if the repr of any part does."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def has_files(folder: Path) -> bool:
+    """At any depth."""
+    return any(names for _, _, names in os.walk(folder))

@@ -93,6 +93,7 @@ class Fit:
     compile_queued_s: float | None = None
     later_chains: tuple[Chain, ...] = ()  # of the calls that `chains` leaves out
     short_call: ShortCall | None = None
+    warm_call_s: float | None = None  # the first again, in a new process that finds the caches on disk
 
     @cached_property
     def draws(self) -> dict[str, Array]:

@@ -133,6 +133,11 @@ class Settings:
         return self.algorithm in ("advi", "advi_fullrank")
 
     @property
+    def runtime(self) -> str | None:
+        """Another implementation of the PPL's language, if one runs the program."""
+        return str(self.own["runtime"]) if "runtime" in self.own else None
+
+    @property
     def path_length(self) -> float:
         """HMC's path, for PPLs that take int(length / step) steps. The half step survives rounding."""
         return (self.leapfrog_steps + 0.5) * self.step_size

@@ -50,6 +50,7 @@ class CellSetup:
         ppl, like = catalogue.ppl(cell.ppl), catalogue.like(cell.algorithm)
         added = ppl.added(cell.algorithm)
         own, choices = added.settings if added else {}, workload_of(cell).choices(ppl, like, _size(problem))
+        choices = {**choices, "runtime": (added.runtime,)} if added and added.runtime else choices
         of_calls_alone = ppl.call_settings.keys() - {*own, *choices}
         overrides = {name: value for name, value in overrides.items() if name not in of_calls_alone}
         if program := problem.programs.get(cell.label):

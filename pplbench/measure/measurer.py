@@ -155,9 +155,13 @@ class Measurer:
             under_check = options.conformance and catalogue.is_added_ppl(cell.ppl)
             required = cell.ppl in options.required_ppls or under_check
             return NotMeasured(cell, "error" if required else "skipped", self.installations.summary(cell.ppl))
+        if (added := setup.ppl.added(cell.algorithm)) and added.optional:
+            interpreter = interpreter.including(added.packages)
         if reason := interpreter.lacks(cell, setup.workload.packages(setup.ppl)):
+            # Naming an algorithm does not ask for it in a PPL where it is optional.
+            is_wanted_here = cell.ppl in options.required_ppls or not (added and added.optional)
             required = (
-                cell.algorithm in options.required_algorithms
+                (cell.algorithm in options.required_algorithms and is_wanted_here)
                 or (cell.workload in options.required_workloads and not interpreter.lacks(cell, ()))
                 or options.conformance
             )

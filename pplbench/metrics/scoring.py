@@ -108,6 +108,7 @@ class Scoring:
         if self.fit.later_chains and ess.value:
             ess = Estimate(ess.value, float(np.std(self._ess_of_each_fit(), ddof=1)))
         times = self.fit_times(self.fit, self.warmup, self.flattened[1].shape[2])
+        times = replace(times, warm_s=self.fit.warm_call_s)
         return time_to_ess.estimates(times, ess, self.wanted_ess)
 
     def _ess_of_each_fit(self) -> list[float]:

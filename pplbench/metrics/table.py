@@ -177,6 +177,12 @@ ROWS = (
         gate=Gating(0.15, _of_calls(slice(1))), least_step=0.1, export="cost",
     ),
     Metric(
+        "warm_call_s", "warm call", "s", ".2f", Source.CALLS,
+        "The first fit in a new process that finds what the PPL has cached on disk.",
+        lambda of: Estimate(of.fit.warm_call_s),
+        export="cost",
+    ),
+    Metric(
         "repeat_call_s", "repeated call", "s", ".3f", Source.CALLS,
         "Each further fit in the same process.",
         lambda of: estimates.median(np.array([call.wall_s for call in of.fit.calls[1:]])),
@@ -205,6 +211,11 @@ ROWS = (
         "cold_seconds_to_ess", "time to ESS from cold", "s", ".3g", Source.DRAWS,
         "The same with compilation.",
         lambda of: of.times_to_ess[time_to_ess.COLD] if of.has_diagnostics else None,
+    ),
+    Metric(
+        "warm_seconds_to_ess", "time to ESS with warm caches", "s", ".3g", Source.CALLS,
+        "The same for a new process that finds what the PPL has cached on disk.",
+        lambda of: of.times_to_ess[time_to_ess.WARM] if of.has_diagnostics else None,
     ),
     Metric(
         "cpu_s_per_gradient", "CPU time per gradient", "s", ".3g", Source.GRADIENTS,

@@ -13,7 +13,7 @@ from pplbench.core.fit import Call, Chain, ShortCall
 from pplbench.metrics.launch import ChainFigures
 from pplbench.metrics.score import Estimate
 
-REPEATED, COLD = "seconds_to_ess", "cold_seconds_to_ess"
+REPEATED, WARM, COLD = "seconds_to_ess", "warm_seconds_to_ess", "cold_seconds_to_ess"
 ESS_METRICS = ("ess_bulk_min", "ess_tail_min")
 
 
@@ -42,6 +42,7 @@ class FitTimes:
     typical_s: float  # of `whole_s`
     cold_s: float | None  # a fit with its compilation
     sampling_se: float = 0.0  # beyond what the repeats show
+    warm_s: float | None = None  # a first fit with the caches on disk
 
 
 def sampling_seconds(chain: TimedChain, warmup: int, draws: int) -> float:
@@ -93,13 +94,16 @@ def estimates(times: FitTimes, reached: Estimate, wanted: float) -> dict[str, Es
     """Only a time that was repeated gets an error, and only if the ESS that it `reached` has one."""
     ess, ess_se = reached
     if not (times.typical_s and ess):
-        return dict.fromkeys((REPEATED, COLD), Estimate(None))
+        return dict.fromkeys((REPEATED, WARM, COLD), Estimate(None))
     more = wanted / ess - 1
     sampling_s = times.typical_s * sum(times.sampling_s) / sum(times.whole_s)
-    cold_s = times.cold_s and times.cold_s + more * min(sampling_s, times.cold_s)
+    firsts = {
+        name: Estimate(whole_s and whole_s + more * min(sampling_s, whole_s))
+        for name, whole_s in {WARM: times.warm_s, COLD: times.cold_s}.items()
+    }
     error = None
     if ess_se is not None and len(times.whole_s) > 1:
         repeats = [whole + more * part for whole, part in zip(times.whole_s, times.sampling_s, strict=True)]
         of_times = statistics.stdev(repeats) / math.sqrt(len(repeats))
         error = math.hypot(of_times, more * times.sampling_se, (more + 1) * sampling_s * ess_se / ess)
-    return {REPEATED: Estimate(times.typical_s + more * sampling_s, error), COLD: Estimate(cold_s)}
+    return {REPEATED: Estimate(times.typical_s + more * sampling_s, error), **firsts}

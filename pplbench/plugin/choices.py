@@ -162,7 +162,8 @@ class RunChoices:
         def under_workload(activities: Sequence[str]) -> list[str]:
             listed = (*([DEFAULT_WORKLOAD] if is_named and instance in self.instances else []), workload)
             return ppl.with_added(
-                [name for each in listed for name in algorithms_under(each, activities, ppl.name)]
+                [name for each in listed for name in algorithms_under(each, activities, ppl.name)],
+                self.algorithms,
             )
 
         tier = under_workload(self._of_tier(case))

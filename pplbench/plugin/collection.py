@@ -48,7 +48,10 @@ class Collector:
                 for workload in self._choices.workloads or [DEFAULT_WORKLOAD]
                 for name, ppl in catalogue.ppls.items()
                 for algorithm in self._choices.worth_listing(
-                    ppl, [workload] if workload in WITHOUT_ALGORITHM else ppl.with_added(ALGORITHMS)
+                    ppl,
+                    [workload]
+                    if workload in WITHOUT_ALGORITHM
+                    else ppl.with_added(ALGORITHMS, self._choices.algorithms),
                 )
             ]
             metafunc.parametrize(("ppl", "algorithm"), rows)

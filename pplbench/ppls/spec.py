@@ -53,6 +53,8 @@ class Algorithm:
     settings: Mapping[str, float] = field(default_factory=dict)  # its own, with their defaults
     call: Path | None = None  # its file for the `call` workload
     supports: Sequence[str] = ()  # as for a PPL
+    optional: bool = False  # whether the suite runs it only when it is named
+    runtime: str | None = None  # another implementation of the PPL's language, which runs the program for it
 
     @property
     def packages(self) -> list[str]:
@@ -123,9 +125,7 @@ class Way:
     name: str
     settings: Mapping[str, str] = field(default_factory=dict)
     algorithm: str = "nuts"
-    requires: tuple[
-        str, ...
-    ] = ()  # from PyPI; installed apart from the user's environment if that lacks them
+    requires: tuple[str, ...] = ()  # from PyPI, beyond what its algorithm requires
 
 
 @dataclass(frozen=True)
@@ -187,10 +187,11 @@ class PPL:
 
     @property
     def all_packages(self) -> list[str]:
+        """Without those of optional algorithms, which count only in their own cells."""
         return [
             *self.packages,
             *self.call_packages,
-            *(name for each in self.more_algorithms for name in each.packages),
+            *(name for each in self.more_algorithms if not each.optional for name in each.packages),
         ]
 
     @property
@@ -198,9 +199,10 @@ class PPL:
         """Each algorithm, with the stock one that it is like."""
         return {name: name for name in self.algorithms} | {a.name: a.like for a in self.more_algorithms}
 
-    def with_added(self, algorithms: Sequence[str]) -> list[str]:
+    def with_added(self, algorithms: Sequence[str], named: Collection[str] = ()) -> list[str]:
         """These algorithms or what it runs in their place, and the added ones that run where they do."""
-        added = [each.name for each in self.more_algorithms if each.runs_with(algorithms)]
+        wanted = (each for each in self.more_algorithms if each.name in named or not each.optional)
+        added = [each.name for each in wanted if each.runs_with(algorithms)]
         return list(dict.fromkeys([*(self.in_place_of.get(name, name) for name in algorithms), *added]))
 
     def added(self, algorithm: str) -> Algorithm | None:

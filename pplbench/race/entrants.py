@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pplbench.catalogue import Catalogue
 from pplbench.core.cell import Cell
 from pplbench.core.errors import InputError
+from pplbench.core.files import digest
 from pplbench.measure.cell_setup import CellSetup
 from pplbench.ppls.spec import PPL, Program, Way
 from pplbench.problems.problem import Problem
@@ -19,7 +20,15 @@ PARALLEL = "chain_method=parallel"
 class Entrant:
     name: str
     setup: CellSetup
-    requires: tuple[str, ...]
+    requires: tuple[str, ...]  # from PyPI
+
+    @property
+    def build(self) -> str:
+        """Ways with the same one cache the same things. That is known only of a PPL that lists its ways."""
+        settings = self.setup.settings
+        if settings.compilation == "cached" or not self.setup.ppl.ways:  # JAX compiles every setting in
+            return digest(self.name)
+        return digest(self.setup.cell.name, settings.compilation, settings.threads)
 
 
 def entrants(catalogue: Catalogue, problem: Problem, cores: int) -> list[Entrant]:
@@ -31,9 +40,9 @@ def entrants(catalogue: Catalogue, problem: Problem, cores: int) -> list[Entrant
             cell = Cell.of(problem.name, label, ppl.in_place_of.get(way.algorithm, way.algorithm), CALL.name)
             setup = CellSetup.of(catalogue, problem, cell, TIER, overrides)
             name = f"{way.name} ({program.name})" if program.name else way.name
-            found.setdefault(
-                repr((cell, sorted(setup.settings.used().items()))), Entrant(name, setup, way.requires)
-            )
+            added = ppl.added(cell.algorithm)
+            entrant = Entrant(name, setup, (*(added.requires if added else ()), *way.requires))
+            found.setdefault(repr((cell, sorted(setup.settings.used().items()))), entrant)
     return list(found.values())
 
 
@@ -46,7 +55,7 @@ def _ways(ppl: PPL, program: Program, cores: int) -> Iterator[tuple[Way, Mapping
     chains = int(program.settings.get("chains", 4))
     for way in ppl.ways or _supported(ppl):
         plain = {name: each[0] for name, each in ppl.call_settings.items()}  # in place of a script's choices
-        plain |= {} if "nuts" in ppl.in_place_of else {"metric": "diagonal"}
+        plain |= {} if "nuts" in ppl.in_place_of else {"metric": "diagonal", "compilation": "usual"}
         method = way.settings.get("chain_method", "parallel" if PARALLEL in ppl.supports else "sequential")
         # More cores than chains would make some PPLs build for threads.
         used = min(cores, chains) if method == "parallel" or not ppl.needs_build else 1

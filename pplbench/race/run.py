@@ -1,4 +1,4 @@
-"""Running a race. Each heat is one new process of one way, with a first call and a repeated one."""
+"""Running a race: which way has the next heat, and what its result means."""
 
 import itertools
 import math
@@ -10,10 +10,9 @@ from pathlib import Path
 from pplbench.checks import posteriors
 from pplbench.checks.outcome import Measured
 from pplbench.core.errors import InstallError
+from pplbench.core.files import has_files
 from pplbench.core.fit import Fit
-from pplbench.environments import baseline_folders
 from pplbench.environments.baselines import Plan
-from pplbench.measure import fitting
 from pplbench.measure.cell_setup import CellSetup
 from pplbench.measure.installations import Installations
 from pplbench.measure.measurer import Measurer
@@ -22,15 +21,14 @@ from pplbench.metrics import shared_core, time_to_ess
 from pplbench.ppls.spec import package_name
 from pplbench.problems.problem import Problem
 from pplbench.problems.user_programs.inspect_programs import ProblemInspection
+from pplbench.race import heat
 from pplbench.race.entrants import TIER, Entrant, entrants
 from pplbench.race.standings import WAITS, Standings, WayResult, Ways
-from pplbench.runner import launches
 from pplbench.runner.execution import Execution, Progress
 from pplbench.runner.process import TIMED_OUT
 
-CALLS = 2
 SPARE_DRAWS, FEWEST_DRAWS = 1.15, 100  # since the ESS differs from fit to fit
-LEAST_LIMIT_S, LIMIT = 90, 4  # a first heat may take so many times the quickest of its program's
+LEAST_LIMIT_S, LIMIT = 60, 4  # a first heat may take so many times what a quick one needs
 DISAGREEMENT_P = 0.001  # the chance that right ways disagree, in one race
 
 
@@ -41,7 +39,7 @@ class _Lane:
     setup: CellSetup
     requires: Sequence[str]
     result: WayResult
-    caches: Path
+    caches: Path  # shared with the ways that have the same build
     heats: int = 0
 
 
@@ -58,9 +56,13 @@ class Race:
         """`say` gets a line after each heat."""
         self._installations, self._folder, self._say, self._progress = installations, folder, say, progress
         self._problem, self._cores, self._shared_cores = problem, cores, False
+        self._filled: dict[
+            Path, _Lane
+        ] = {}  # each folder of caches that is whole, with the lane that made it
+        self._checked: set[object] = set()  # what has been shown to be the problem's program
         self._inspections: dict[str, ProblemInspection] = {}
         self._lanes = [
-            _Lane(each.setup, each.requires, _unmeasured(each, not place), folder / f"caches-{place}")
+            _Lane(each.setup, each.requires, _unmeasured(each, not place), folder / f"caches-{each.build}")
             for place, each in enumerate(entrants(installations.catalogue, problem, cores))
         ]
         self._results = [lane.result for lane in self._lanes]
@@ -72,9 +74,11 @@ class Race:
             # The children that inspect the programs then serve all the heats.
             with self._measurer_on(self._installations).inspection(self._problem, self._progress):
                 for lane in self._lanes:
-                    self._heat(lane, "cold")
+                    self._heat(lane, "warm")
                 self._drop_those_that_disagree()
-                while sum(map(self._next_heat, self._lanes)):
+                # The likely winners go first, since their times may spare the others a heat.
+                lanes = sorted(self._lanes, key=lambda lane: lane.result.seconds_to_ess or math.inf)
+                while sum(map(self._next_heat, lanes)):
                     pass
         except KeyboardInterrupt:
             is_complete = False
@@ -93,21 +97,22 @@ class Race:
         return bool(needed)
 
     def _heat(self, lane: _Lane, wait: str) -> None:
-        result = lane.result
-        if wait == "cold":
+        """It is a cold one if nothing has filled the lane's caches."""
+        result, builder = lane.result, self._filled.pop(lane.caches, None)
+        if wait == "cold" or builder is None:
+            wait, builder = "cold", lane
             shutil.rmtree(lane.caches, ignore_errors=True)
             lane.caches.mkdir()
-
         limit_s = math.inf if lane.heats else self._limit_s(lane)
 
         def fit(setup: CellSetup, execution: Execution) -> Fit:
+            # Where the PPL builds nothing, every way is checked by the same code.
+            made_of = (setup.cell.label, result.packages, setup.ppl.needs_build and lane.caches)
             execution = replace(execution, caches=lane.caches, timeout_s=limit_s)
-            check = None if lane.heats else fitting.equivalence_check(setup.problem, setup.task)
-            seeds = setup.seeds(lane.heats, CALLS)
-            # The first heat learns how much of a call is sampling. Later ones have about the right length.
-            [made] = launches.fit(setup.task, [execution], seeds, check, for_the_record=not lane.heats)
-            baseline_folders.keep(execution.interpreter.overlay.folder)
-            return fitting.with_checked_draws(setup, made)
+            made = heat.fit(setup, execution, lane.heats, made_of not in self._checked)
+            self._checked.add(made_of)
+            self._filled[lane.caches] = builder
+            return made
 
         try:
             outcome, _ = self._measurer(lane).measure(
@@ -118,8 +123,9 @@ class Race:
         else:
             if isinstance(outcome, Measured) and outcome.passed:
                 self._note(lane, wait, outcome)
+                result.build_s = builder.result.build_s
             elif (message := outcome.failures[0].message).startswith(TIMED_OUT):
-                result.dropped = f"stopped after {limit_s} s, over {LIMIT} times what another way needed"
+                result.dropped = f"stopped after {limit_s} s, far longer than other ways needed"
             else:
                 result.dropped = message
         lane.heats += 1
@@ -142,12 +148,12 @@ class Race:
         return Measurer(installations, MeasureOptions(TIER), self._folder, inspections=self._inspections)
 
     def _limit_s(self, lane: _Lane) -> float:
+        """A quick heat has the usual compilation, and three calls of the quickest way."""
         rivals = [each.result for each in self._lanes if each.setup.cell.label == lane.setup.cell.label]
-        heats = [
-            (each.cold_seconds_to_ess or 0) + CALLS * (each.seconds_to_ess or 0)
-            for each in Standings(rivals, "cold").ranked
-        ]
-        return round(max(LIMIT * min(heats), LEAST_LIMIT_S)) if heats else math.inf
+        if not (ranked := Standings(rivals, "repeat").ranked):
+            return math.inf
+        build_s = max(each.build_s for each in rivals[:2])
+        return round(max(LIMIT * (build_s + 3 * (ranked[0].seconds_to_ess or 0)), LEAST_LIMIT_S))
 
     def _note(self, lane: _Lane, wait: str, outcome: Measured) -> None:
         result, measured, settings = lane.result, outcome.result, lane.setup.settings
@@ -157,8 +163,10 @@ class Race:
         )
         result.times["repeat"].append(repeat)
         # For a way that keeps nothing on disk, the two waits are one.
-        for each in [wait] if any(lane.caches.iterdir()) else ["cold", "warm"]:
+        for each in [wait] if has_files(lane.caches) else ["cold", "warm"]:
             result.times[each].append(first)
+        if wait == "cold":
+            result.build_s = max(first - repeat, 0)
         self._shared_cores |= shared_core.stretch(measured.fit.calls) > 1
         if not lane.heats:
             result.posterior = measured.score.posterior

@@ -17,8 +17,10 @@ WAITS = {
 }
 REPEATS = 3  # processes, for each way that may still win a wait
 CONFIDENCE = 0.95
-# These two only decide which ways run again. No interval comes from them.
+# These only decide which ways run again. No interval comes from them.
 LEAST_SPREAD, SPREADS_BEHIND = 0.15, 2.0
+GAIN_WORTH_FINDING, LOSS_WORTH_TELLING = 1.1, 1.25
+YARDSTICK_LAG = 3  # if it is sure to be so many times slower than the leader, a bound on the gain will do
 
 
 class WaitTime(NamedTuple):
@@ -40,6 +42,9 @@ class WayResult:
     dropped: str | None = None  # why it cannot win, whatever its time
     times: dict[str, list[float]] = field(default_factory=lambda: {wait: [] for wait in WAITS})  # by process
     posterior: Posterior = field(default_factory=dict, repr=False)
+    build_s: float = (
+        0  # what a cold fit adds to a repeat; it may have been timed in a way with the same build
+    )
 
     def typical(self, wait: str) -> float | None:
         return statistics.geometric_mean(self.times[wait]) if self.times[wait] else None
@@ -74,6 +79,10 @@ class Standings:
         """The fastest, and those that the repeats cannot tell from it. None while a rival has no time."""
         if any(each.times["repeat"] and not self._logs(each) and self.needs_more(each) for each in self.ways):
             return []
+        return self._tied
+
+    @property
+    def _tied(self) -> list[WayResult]:
         spread, freedom = self._spread
         margin = _t(freedom) * spread if freedom else SPREADS_BEHIND * LEAST_SPREAD
         return [each for each in self.ranked if self._behind(each) <= margin]
@@ -88,17 +97,29 @@ class Standings:
         return WaitTime(seconds, seconds / factor, seconds * factor)
 
     def needs_more(self, way: WayResult) -> bool:
-        """Whether it may still win, and has too few times. The yardstick needs one in any case."""
+        """Whether another time may change the answer."""
         count = len(self._logs(way))
         if way.dropped or count >= REPEATS:
             return False
-        if count:
-            is_tied = len(self._logs(self.ranked[0])) >= REPEATS and way in self.winners
-            return is_tied or self._behind(way) <= SPREADS_BEHIND * max(self._spread[0], LEAST_SPREAD)
-        # A new process takes at least as long as a repeat, and with warm caches no longer than with none.
-        bounds = [each.typical(self.wait) or each.typical("cold") for each in self.ways if not each.dropped]
-        lead = math.log((way.typical("repeat") or 0) / min(filter(None, bounds)))
-        return way.is_yardstick or lead <= SPREADS_BEHIND * LEAST_SPREAD * math.sqrt(2)
+        if not count:
+            return self._lag_at_least(way) < math.log(
+                YARDSTICK_LAG if way.is_yardstick else 1 / GAIN_WORTH_FINDING
+            )
+        leader = self.ranked[0]
+        if len(self._logs(leader)) < REPEATS:  # its repeats show how far the others' times can be trusted
+            return way is leader
+        lag = self._mean(way) - self._mean(leader)
+        noise = SPREADS_BEHIND * self._spread[0] * math.sqrt(1 / count + 1 / REPEATS)
+        if way in self._tied and lag > math.log(LOSS_WORTH_TELLING):
+            return True
+        return way is self.ranked[1] and lag - noise < -math.log(GAIN_WORTH_FINDING)
+
+    def at_least(self, way: WayResult) -> float:
+        """For a way with no time. A new process takes at least as long as a repeat, and a cold one builds."""
+        return (way.typical("repeat") or 0) + way.build_s * (self.wait == "cold")
+
+    def _lag_at_least(self, way: WayResult) -> float:
+        return math.log(self.at_least(way)) - self._mean(self.ranked[0]) if self.ranked else -math.inf
 
     def _logs(self, way: WayResult) -> list[float]:
         return [math.log(each) for each in way.times[self.wait]]

@@ -27,7 +27,7 @@ from pplbench.record.entry_parts import (
 from pplbench.workloads import workload_of
 from pplbench.workloads.base import Workload
 
-WAYS = ("chain_method", "metric")  # the settings that a cell's label always shows
+WAYS = ("runtime", "chain_method", "metric")  # the settings that a cell's label always shows
 
 
 class Entry(Struct, kw_only=True):
@@ -127,6 +127,7 @@ class Entry(Struct, kw_only=True):
     @property
     def contender(self) -> str:
         ways = [self.settings[name] for name in WAYS if name in self.settings and name not in self.variant]
+        ways = [each for each in ways if each != self.key.algorithm]
         usual = ", ".join(map(str, [f"{self.key.label} {self.key.activity}", *ways]))
         return ", ".join(filter(None, [(self.legend and self.legend.name) or usual, self.variant]))
 

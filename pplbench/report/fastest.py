@@ -55,10 +55,10 @@ def _answer(standings: Standings) -> str:
     assert time
     words = f"{best.name}, {_shown(time)}"
     yardstick = next(each for each in standings.ways if each.is_yardstick)
-    if yardstick in standings.ranked and yardstick not in standings.winners:
-        words += (
-            f", {(yardstick.typical(standings.wait) or 0) / time.seconds:.1f}× as fast as {yardstick.name}"
-        )
+    if yardstick.times["repeat"] and not (yardstick.dropped or yardstick in standings.winners):
+        measured = yardstick.typical(standings.wait)
+        gain = (measured or standings.at_least(yardstick)) / time.seconds
+        words += f", {'' if measured else 'at least '}{gain:.1f}× as fast as {yardstick.name}"
     return words + (f". It ties with {'; '.join(each.name for each in tied)}" if tied else "")
 
 

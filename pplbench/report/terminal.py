@@ -83,6 +83,9 @@ def _notes(cells: Sequence[Entry]) -> Iterator[str]:
     for conditions in dict.fromkeys(cell.conditions for cell in cells if cell.conditions):
         contenders = (cell.contender for cell in cells if cell.conditions == conditions)
         yield f"with {conditions}: {', '.join(contenders)}"
+    for runtime in dict.fromkeys(cell.settings["runtime"] for cell in cells if "runtime" in cell.settings):
+        methods = ", ".join(cell.key.method for cell in cells if cell.settings.get("runtime") == runtime)
+        yield f"on {runtime}, another implementation of the language: {methods}"
     if short := [cell for cell in cells if cell.falls_short_of_ess]:
         methods = ", ".join(cell.key.method for cell in short)
         yield f"time to ESS is extrapolated where the ESS is under {short[0].wanted_ess:,}: {methods}"

@@ -98,7 +98,7 @@ def precompile(execution: Execution, cores: Sequence[int], settings: Settings = 
             child.ask("precompilation", do="precompile")
         return ()
 
-    def cmdstan_with_threads(_folder: Path) -> tuple[float, ...]:
+    def cmdstan_with_options(_folder: Path) -> tuple[float, ...]:
         assert interpreter.cmdstan
         execution.progress("precompilation")
         try:
@@ -111,7 +111,7 @@ def precompile(execution: Execution, cores: Sequence[int], settings: Settings = 
     if interpreter.ppl.language == "julia" and interpreter.source != "managed":
         make, place = julia_project, interpreter.place
     elif options and interpreter.cmdstan:
-        make, place = cmdstan_with_threads, str(interpreter.cmdstan)
+        make, place = cmdstan_with_options, f"{interpreter.cmdstan}{options}"
     else:
         return
     folder = execution.run_folder / f"precompiled-{digest(place)}"

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pplbench.core.fit import Fit
+from pplbench.ppls.terms import PLAIN
 from pplbench.runner import imports
 from pplbench.runner.builds import build_for, precompile
 from pplbench.runner.cores import reserve_cores, reserve_gpu
@@ -78,9 +79,13 @@ def started(
 
         def build_of(side: int) -> Build | None:
             for_a_cell = side == len(executions) - 1 and not candidate.is_pilot
-            if kind.starts_cold:
-                return Build(caches, "cold") if (caches := executions[side].caches) else None
-            return build_for(task, executions[side], cores[:1], for_a_cell)
+            if (
+                task.settings.runtime
+            ):  # which is checked against the PPL's plain build, and has no other use for it
+                plain = replace(task, workload_file=None, settings=PLAIN)
+                build = build_for(plain, executions[side], cores[:1], for_a_cell=False)
+                return build and Build(build.folder, "shared")
+            return None if kind.starts_cold else build_for(task, executions[side], cores[:1], for_a_cell)
 
         builds = sides.each(build_of)
         children = []

@@ -99,6 +99,8 @@ class Child:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="pplbench-")))
+            self.caches = self._caches or self.scratch / "caches"  # where its PPL keeps what it compiles
+            self.caches.mkdir(exist_ok=True)
             self._start(stack)
             self._cleanup = stack.pop_all()
         return self
@@ -115,7 +117,7 @@ class Child:
                 env={
                     **self.interpreter.variables(),
                     **terms.variables(self._settings),
-                    terms.CACHES: str(self._caches or self.scratch),
+                    terms.CACHES: str(self.caches),
                     MARK: str(self.scratch),
                 },
                 cwd=self.scratch,
@@ -191,6 +193,11 @@ class Child:
             advice = suggested_fixes.for_missing_import(self.interpreter, answer["fault"])
             raise ProgramError("\n  ".join([failed, *answer["fault"].splitlines(), *filter(None, [advice])]))
         return _without_queueing(answer) if self.shares_core else answer
+
+    def successor(self) -> "Child":
+        """Another process like this one, which finds its caches. It has a time allowance of its own."""
+        allowance = replace(self._allowance, started=time.monotonic())
+        return Child(self.interpreter, allowance, self.cores, self._progress, self._settings, self.caches)
 
     def renew(self) -> None:
         """Start its time allowance again."""

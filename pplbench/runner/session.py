@@ -98,7 +98,8 @@ class Session(ABC):
     def __init__(self, child: Child, task: Task, build: Build | None) -> None:
         self.child, self.task, self.build = child, task, build
         self._import_s, self.verify_s = self.load(child, task), 0.0
-        self._job_file = write_job(child, task, build.folder if build else child.scratch)
+        self._build_folder = build.folder if build else child.caches
+        self._job_file = write_job(child, task, self._build_folder)
 
     @staticmethod
     @abstractmethod

@@ -75,9 +75,8 @@ class Workload:
 
     def taken_from(self, program: Program) -> dict[str, float | str]:
         """Those of a script's settings that bear on its rounds."""
-        return {
-            name: value for name, value in program.settings.items() if name not in ("chain_method", "cores")
-        }
+        of_calls = ("chain_method", "compilation", "cores")
+        return {name: value for name, value in program.settings.items() if name not in of_calls}
 
     def why_not_as_written(self, program: Program, cell: Cell, settings: Settings) -> str | None:
         """For a user's function that samples by itself."""

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pplbench.checks.quality import Thresholds
 from pplbench.core.cell import Cell
 from pplbench.core.errors import CellError
 from pplbench.core.failure import Failure
+from pplbench.core.files import has_files
 from pplbench.core.fit import Call, Chain, Fit, ShortCall
 from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
@@ -24,7 +26,8 @@ from pplbench.workloads.base import QUALITY, Workload
 
 REPEATS = 3  # after the first call; the fewest whose median one stray value cannot move
 SHORTER, FEWEST_DRAWS = 10, 4  # of a short call
-COSTS = ("first_call_s", "repeat_call_s", "seconds_to_ess", "compilations_per_call", "rss_growth_mb_per_call")
+WAITS = ("first_call_s", "warm_call_s", "repeat_call_s")
+COSTS = (*WAITS, "seconds_to_ess", "compilations_per_call", "rss_growth_mb_per_call")
 COLUMNS = (*COSTS, "ess_bulk_min", "ess_tail_min", *QUALITY)
 
 
@@ -83,8 +86,22 @@ class CallSession(Session):
         return replace(self._fit(chains, yardstick_s), calls=tuple(self._calls))
 
     def completed(self, fit: Fit) -> Fit:
+        return replace(
+            self._with_later_chains(fit), short_call=self._short_call(), warm_call_s=self._warm_call().wall_s
+        )
+
+    def _with_later_chains(self, fit: Fit) -> Fit:
         chains = [chain for call in self._drawn for chain in call]
-        return replace(fit, later_chains=tuple(chains[len(fit.chains) :]), short_call=self._short_call())
+        return replace(fit, later_chains=tuple(chains[len(fit.chains) :]))
+
+    def _warm_call(self) -> Call:
+        """The first call again, in a new process. If the PPL kept nothing on disk, it would be the same."""
+        if not has_files(self.child.caches):
+            return self._calls[0]
+        with self.child.successor() as child:
+            session = CallSession(child, self.task, self.build)
+            session.run(self._calls[0].seed, "a call with warm caches")
+        return session._calls[0]
 
     def _short_call(self) -> ShortCall | None:
         """No PPL's entry point says how much of its time is sampling, so a call with fewer draws shows it."""
@@ -94,11 +111,14 @@ class CallSession(Session):
         if is_whole_fit or settings.kind.is_approximation or 2 * draws > settings.draws:
             return None
         task = replace(self.task, settings=replace(settings, draws=draws))
-        job_file = write_job(
-            self.child, task, self.build.folder if self.build else self.child.scratch, "short-job"
-        )
-        for call in self._calls[-2:]:  # the first may have to compile for its new length
-            reply = self.child.ask("a short call", do="call", seed=call.seed, job_file=job_file)
+        job_file = write_job(self.child, task, self._build_folder, "short-job")
+        ask = partial(self.child.ask, "a short call", do="call", seed=self._calls[-1].seed, job_file=job_file)
+        reply = ask()
+        # The first may have had to compile for its new length. JAX counts a hit in its cache as compiling.
+        last = self._calls[-1]
+        usual = 0 if settings.compilation == "cached" else last.compilations or 0
+        if (reply["compilations"] or 0) > usual or reply["wall_s"] > last.wall_s:
+            reply = ask()
         return ShortCall(draws, reply["wall_s"], reply["queued_s"])
 
 

@@ -57,7 +57,7 @@ class ChainSession(Session):
         """Of the chains since the last fit."""
         fit, build, prepared = self._fit(self._chains, yardstick_s), self.build, self._prepared
         self._chains = []
-        if build is None:
+        if build is None or self.task.settings.runtime:
             wall_s, cpu_s, queued_s = map(prepared.get, ("wall_s", "cpu_s", "queued_s"))
             return replace(fit, compile_s=wall_s, compile_cpu_s=cpu_s, compile_queued_s=queued_s)
         return replace(

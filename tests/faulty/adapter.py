@@ -34,7 +34,7 @@ def prepare(job):
     fault, length = job.program.read_text(), job.settings.draws
     note("launches", fault)
     exact = dict(np.load(os.environ["FAULT_POSTERIOR"]))
-    if fault == "built" and job.build != job.scratch:  # a call has no build
+    if fault == "built" and job.build.name != "caches":  # a call has no build
         assert (job.build / "binary").read_text() == "built"
     if fault == "slow_compile":
         time.sleep(1)

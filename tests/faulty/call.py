@@ -19,6 +19,9 @@ def compilations():
 
 def define(job):
     fault, sampler = job.program.read_text(), adapter["prepare"](job)
+    if fault == "cached" and not (cached := job.build / "cached").exists():
+        time.sleep(1)
+        cached.touch()
     toy = __import__("toyppl") if fault == "toy" else None
 
     def call(seed):
@@ -36,6 +39,8 @@ def define(job):
             draws["rho"][-1, -1] = np.nan
         if fault == "shifted_later" and state.calls == 3:
             draws["alpha"] += 0.025
+        if fault == "apart_later" and state.calls == 3:
+            draws["alpha"] += 1
         if fault == "sticky_later" and not first:
             draws = {
                 name: np.repeat(values, 50, axis=1)[:, : values.shape[1]] for name, values in draws.items()

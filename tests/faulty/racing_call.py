@@ -6,7 +6,7 @@ import numpy as np
 
 from pplbench.ppls.contract import Called
 
-USUAL = {"compile_s": 0, "call_s": 0.02, "shift": 0, "repeats": 1, "caches": False}
+USUAL = {"compile_s": 0, "call_s": 0.02, "shift": 0, "repeats": 1, "caches": False, "later_shift": 0}
 
 
 def define(job):
@@ -18,9 +18,12 @@ def define(job):
     if plan["caches"]:
         cached.touch()
 
+    shifts = iter([plan["shift"]])
+
     def call(seed):
+        shift = next(shifts, plan["shift"] + plan["later_shift"] * (settings.draws < 1000))
         time.sleep(plan["call_s"] * (settings.warmup + settings.draws) / 2000)
-        draws = np.random.default_rng(seed).normal(plan["shift"], size=(settings.chains, settings.draws))
+        draws = np.random.default_rng(seed).normal(shift, size=(settings.chains, settings.draws))
         return Called({"x": draws.repeat(plan["repeats"], axis=1)[:, : settings.draws]})
 
     return call

@@ -26,7 +26,17 @@ PLANTS = {
 @pytest.fixture(scope="module")
 def run(new_project):
     faults = " ".join(
-        ["healthy", "sound", "divergent", "biased", "built", "shifted_later", "sticky_later", *ERRORS]
+        [
+            "healthy",
+            "sound",
+            "divergent",
+            "biased",
+            "built",
+            "cached",
+            "shifted_later",
+            "sticky_later",
+            *ERRORS,
+        ]
     )
     return new_project().run("benchmarks", *CALLS, "-k", "nuts or healthy", faults=faults)
 
@@ -54,6 +64,20 @@ def test_a_call_cell_has_its_own_figures_and_none_of_the_samplers(run):
         None
     }
     assert "gp_regression, call: the PPL's own entry point" in run.output
+
+
+def test_a_warm_call_is_a_new_process_that_finds_the_caches(run):
+    cached, healthy = (run.cell(ppl, "nuts@call") for ppl in ("cached", "healthy"))
+    assert cached["warm_call_s"] < 1 < cached["first_call_s"]
+    assert cached["warm_seconds_to_ess"] < 1 < cached["cold_seconds_to_ess"]
+    assert healthy["warm_call_s"] == healthy["first_call_s"]  # it keeps nothing on disk
+
+
+def test_with_one_chain_the_calls_together_must_have_a_good_rhat(project):
+    run = project.run(
+        "benchmarks", *CALLS, "--ppl-algorithm=nuts", "--ppl-setting=chains=1", faults="apart_later"
+    )
+    assert "in the repeated calls, taken together: rhat_max is" in run.case("apart_later", "nuts-call")[1]
 
 
 def test_its_draws_are_judged_like_any_others(run):

@@ -8,7 +8,9 @@ import pytest
 
 import pplbench
 from pplbench import cli
+from pplbench.api import PrintableWays
 from pplbench.core.errors import InputError
+from pplbench.ppls.spec import Way
 from pplbench.race.run import Race
 from pplbench.race.standings import REPEATS, Standings, WayResult
 from pplbench.registration import CATALOGUE
@@ -25,11 +27,11 @@ def program(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # its own locks on the cores
     monkeypatch.chdir(tmp_path)
 
-    def write(**ways):
-        (tmp_path / "m.py").write_text(
+    def write(file="m.py", **ways):
+        (tmp_path / file).write_text(
             f"def model():\n    return { {way: ways.get(way, {}) for way in WAYS} }\n"
         )
-        return "own=m.py"
+        return f"own={file}"
 
     return write
 
@@ -59,6 +61,30 @@ def test_a_fast_way_with_another_posterior_does_not_win(program):
     ways = pplbench.fastest(program(dense={"call_s": 0.001, "shift": 0.3}))
     assert (ways[-1].name, ways[0].dropped) == ("own, dense", None)
     assert "its posterior is not that of own: they disagree on x" in ways[-1].dropped
+
+
+@pytest.mark.slow
+def test_a_way_that_goes_wrong_only_in_a_later_repeated_call_does_not_win(program):
+    ways = pplbench.fastest(program(plain={"call_s": 0.2}, dense={"call_s": 0.001, "later_shift": 1}))
+    assert ways[-1].name == "own, dense"
+    assert "calls 1 and 2 found different posteriors" in ways[-1].dropped
+
+
+@pytest.mark.slow
+def test_ways_with_one_build_make_it_once_unless_they_may_win_from_cold(program, monkeypatch):
+    listed = (Way("usual"), Way("dense", {"metric": "dense"}))
+    monkeypatch.setitem(CATALOGUE.ppls, "own", replace(CATALOGUE.ppls["own"], ways=listed))
+    built = {"compile_s": 0.5, "caches": True}
+    usual, dense = pplbench.fastest(program(plain=built, dense={**built, "call_s": 0.3}))
+    assert (len(usual.times["cold"]), len(dense.times["cold"]), len(dense.times["warm"])) == (REPEATS, 0, 1)
+
+
+@pytest.mark.slow
+def test_the_ways_of_several_programs_are_ranked_together(program):
+    slow = {"call_s": 0.3}
+    first = program(plain=slow, dense=slow, vectorized=slow)
+    ways = pplbench.fastest([first, program("other.py", plain=slow, vectorized=slow)])
+    assert (len(ways), ways[0].name, ways[0].dropped) == (6, "own, dense (program_2)", None)
 
 
 def test_if_no_way_converges_there_is_no_winner(program, capsys):
@@ -125,3 +151,14 @@ def test_a_wait_has_no_winner_while_a_likely_way_has_no_time_for_it():
     slow.times |= {"cold": [10], "warm": [10]}
     quick.times["cold"] = [5]
     assert (Standings(ways, "cold").winners, Standings(ways, "warm").winners) == ([quick], [])
+
+
+def test_only_the_leader_and_a_close_rival_run_again():
+    standings = timed([1, 1.3, 0.8], [1.05], [1.1], [9])
+    assert [standings.needs_more(each) for each in standings.ways] == [False, True, False, False]
+
+
+def test_a_far_slower_yardstick_gives_a_bound_on_the_gain():
+    slow, quick = timed([30], [1, 1, 1]).ways
+    slow.is_yardstick, quick.times["warm"] = True, [2, 2, 2]
+    assert "at least 15.0× as fast as 0" in repr(PrintableWays([slow, quick], "m", 2, 1000))

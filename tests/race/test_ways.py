@@ -20,7 +20,17 @@ MODELS = {
     "stan": "import cmdstanpy\ndata = {'y': 3}\n",
 }
 STAN = "data { real y; } parameters { real a; } model { a ~ std_normal(); y ~ normal(a, 1); }"
-DRAWS = {"pymc": "idata.posterior['a'].values", "numpyro": "mcmc.get_samples()['a']", "stan": "fit.a"}
+DRAWS = {
+    ("pymc", "nuts"): "idata.posterior['a'].values",
+    ("pymc", "nutpie"): "idata.posterior['a'].values",
+    ("pymc", "numpyro"): "idata.posterior['a'].values",
+    ("numpyro", "nuts"): "mcmc.get_samples()['a']",
+    ("numpyro", "nutpie"): "samples['a']",
+    ("stan", "nuts"): "fit.a",
+    ("stan", "nutpie"): "trace.posterior['a'].values",
+    ("stan", "stanli"): "fit['a']",
+    ("stan", "walnuts"): "__import__('numpy').stack([chain['a'] for chain in chains])",
+}
 
 
 def entered(ppl, folder):
@@ -44,7 +54,12 @@ def test_every_way_is_a_cell_that_its_ppl_can_run(ppl, tmp_path):
         ("pymc", "nutpie, low-rank"),
         ("pymc", "PyMC's NUTS, dense"),
         ("numpyro", "NumPyro, parallel, cached, dense"),
-        ("stan", "CmdStan, --O1"),
+        ("pymc", "NumPyro's NUTS"),
+        ("numpyro", "nutpie, low-rank"),
+        ("stan", "CmdStan, --O1, native"),
+        ("stan", "nutpie on stanli, low-rank"),
+        ("stan", "stanli, dense"),
+        ("stan", "WALNUTS on stanli"),
     ],
 )
 def test_the_code_runs_as_printed(real, tmp_path, ppl, way):
@@ -52,7 +67,9 @@ def test_the_code_runs_as_printed(real, tmp_path, ppl, way):
     [setup] = [each.setup for each in entered(ppl, tmp_path) if each.name == way]
     settings = replace(setup.settings, draws=300, warmup=200, target_accept=0.9, max_depth=9)
     code = setup.ppl.code(setup.cell.algorithm, settings, setup.problem.programs[ppl].file)
-    (tmp_path / "pasted.py").write_text(f"{MODELS[ppl]}{code}\na = {DRAWS[ppl]}\nprint(a.size, a.mean())")
+    (tmp_path / "pasted.py").write_text(
+        f"{MODELS[ppl]}{code}\na = {DRAWS[ppl, setup.cell.algorithm]}\nprint(a.size, a.mean())"
+    )
     cmdstan = interpreter.cmdstan
     variables = toolchain.variables_for(cmdstan) | {"CMDSTAN": str(cmdstan)} if cmdstan else None
     said = subprocess.check_output([interpreter.executable, "pasted.py"], cwd=tmp_path, env=variables)

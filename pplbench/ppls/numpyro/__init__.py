@@ -1,10 +1,13 @@
 from pathlib import Path
 
 from pplbench.core.settings import ALGORITHMS
+from pplbench.ppls import nutpie_nuts
 from pplbench.ppls.numpyro import ways
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, Recipe
 
+PINS = ("numpyro==0.22.0", "jax==0.12.1", "jaxlib==0.12.1")
 FUNSOR = "funsor==0.4.8"  # with which NumPyro enumerates
+NUTPIE = Path(__file__).with_name("nutpie_sampler.py")
 
 SPEC = PPL(
     name="numpyro",
@@ -28,9 +31,18 @@ SPEC = PPL(
     module="numpyro",
     ways=ways.WAYS,
     code=ways.code,
-    pinned=Recipe((PYTHON,), ("numpyro==0.22.0", "jax==0.12.1", "jaxlib==0.12.1", FUNSOR, NUMPY, SCIPY)),
+    pinned=Recipe((PYTHON,), (*PINS, FUNSOR, NUMPY, SCIPY)),
     newest=Recipe((PYTHON,), ("numpyro", "funsor")),
     more_algorithms=(
         Algorithm("laplace", "numpyro", Path(__file__).with_name("laplace.py"), like="laplace"),
+        Algorithm(
+            "nutpie",
+            "numpyro",
+            NUTPIE,
+            requires=(nutpie_nuts.REQUIREMENT,),
+            call=NUTPIE,
+            supports=("chain_method=parallel", "metric=low_rank", "precision=float32"),
+            optional=True,
+        ),
     ),
 )

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import Settings
+from pplbench.ppls import nutpie_nuts
 from pplbench.ppls.spec import Way, keywords
 
 SEQUENTIAL, DENSE = {"chain_method": "sequential"}, {"metric": "dense"}
@@ -11,20 +12,44 @@ WAYS = (
     Way("NumPyro, sequential", SEQUENTIAL),
     Way("NumPyro, parallel, cached", CACHED),
     Way("NumPyro, parallel, cached, dense", CACHED | DENSE),
-    Way("NumPyro, parallel"),
     Way("NumPyro, vectorized", {"chain_method": "vectorized"}),
-    Way("NumPyro, sequential, dense", SEQUENTIAL | DENSE),
+    Way("nutpie, low-rank", {"metric": "low_rank"}, "nutpie"),
+    Way("nutpie", {}, "nutpie"),
 )
+FOR_NUTPIE = """\
+import jax.flatten_util, numpy, nutpie.compiled_pyfunc
+
+info = numpyro.infer.util.initialize_model(jax.random.key(0), model, model_kwargs=data)
+start, unravel = jax.flatten_util.ravel_pytree(info.param_info.z)
+evaluate = jax.jit(jax.value_and_grad(lambda x: -info.potential_fn(unravel(x))))
+constrain = jax.jit(jax.vmap(jax.vmap(lambda x: info.postprocess_fn(unravel(x)))))
+
+def density(x):
+    value, gradient = evaluate(x)
+    return float(value), numpy.asarray(gradient, float)
+
+compiled = nutpie.compiled_pyfunc.from_pyfunc(
+    start.size, lambda: density, lambda *_: lambda x: {{'x': x}}, [numpy.dtype(float)], [start.shape], ['x'])
+
+# A further fit repeats only these lines:
+{sample}
+samples = constrain(trace.posterior['x'].values)"""
 CACHE = (
     "jax.config.update('jax_compilation_cache_dir', 'jax-cache')",
     "jax.config.update('jax_persistent_cache_min_compile_time_secs', 0)",
 )
 
 
-def code(_algorithm: str, settings: Settings, _program: Path) -> str:
-    first = [f"numpyro.set_host_device_count({settings.chains})"] * (settings.chain_method == "parallel")
+def code(algorithm: str, settings: Settings, _program: Path) -> str:
+    needs_devices = settings.chain_method == "parallel" and algorithm == "nuts"
+    first = [f"numpyro.set_host_device_count({settings.chains})"] * needs_devices
     first += ["numpyro.enable_x64()"] * (settings.precision == "float64")
     first += CACHE * (settings.compilation == "cached")
+    fit = _own_nuts(settings) if algorithm == "nuts" else FOR_NUTPIE.format(sample=nutpie_nuts.code(settings))
+    return "\n".join(["# Before JAX computes anything:", *first, "", fit]) if first else fit
+
+
+def _own_nuts(settings: Settings) -> str:
     nuts = keywords(
         {
             "dense_mass": settings.metric == "dense",
@@ -44,7 +69,6 @@ def code(_algorithm: str, settings: Settings, _program: Path) -> str:
     )
     return "\n".join(
         [
-            *(["# Before JAX computes anything:", *first, ""] if first else []),
             f"kernel = numpyro.infer.NUTS(model{nuts and ', '}{nuts})",
             f"mcmc = numpyro.infer.MCMC(kernel, {keywords(lengths, {})},\n{'':26}{options})",
             "mcmc.run(jax.random.key(0), **data)  # a further fit repeats only this line",

@@ -1,6 +1,8 @@
 from pathlib import Path
 
 from pplbench.core.settings import ALGORITHMS
+from pplbench.ppls import nutpie_nuts
+from pplbench.ppls.numpyro import PINS
 from pplbench.ppls.pymc import ways
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, GivenSetting, Recipe
 
@@ -23,7 +25,8 @@ SPEC = PPL(
         "metric=low_rank": "of PyMC's samplers, only nutpie has metric=low_rank",
         "device=gpu": "PyMC's own samplers run on the CPU only",
         GivenSetting(
-            "init_radius", ("advi@call", "advi_fullrank@call", "hmc@call", "nutpie@call", "nuts@call")
+            "init_radius",
+            ("advi@call", "advi_fullrank@call", "hmc@call", "numpyro@call", "nutpie@call", "nuts@call"),
         ): ("pm.sample and pm.fit choose their own starts, and have no init_radius"),
     },
     packages=("pymc", "pytensor", "numba", "numpy", "scipy"),
@@ -38,9 +41,18 @@ SPEC = PPL(
             "nutpie",
             "pymc",
             Path(__file__).with_name("nutpie_sampler.py"),
-            requires=(ways.NUTPIE,),
+            requires=(nutpie_nuts.REQUIREMENT,),
             call=Path(__file__).with_name("nutpie_call.py"),
             supports=("chain_method=parallel", "compilation=jax", "metric=low_rank"),
+        ),
+        Algorithm(
+            "numpyro",
+            "pymc",
+            Path(__file__).with_name("numpyro_sampler.py"),
+            requires=PINS,
+            call=Path(__file__).with_name("numpyro_call.py"),
+            supports=("chain_method=parallel", "metric=dense"),
+            optional=True,
         ),
         *(
             Algorithm(name, "pymc", Path(__file__).with_name(f"{name}.py"), like=name, requires=(EXTRAS,))

@@ -18,6 +18,7 @@ from pplbench.ppls.scripts import ScriptFit, unusual
 SAMPLERS = [(pm, "sample"), (pm.sampling, "sample"), (pm.sampling.mcmc, "sample")]
 USUAL = {"step": None, "backend": None, "compile_kwargs": None, "nuts_sampler_kwargs": None}
 DIAGONAL, DENSE = ("auto", "jitter+adapt_diag"), ("adapt_full", "jitter+adapt_full")
+ALGORITHMS = {"pymc": "nuts", "nutpie": "nutpie", "numpyro": "numpyro"}  # by `nuts_sampler`
 MOST_CORES = 4  # that `pm.sample` takes by itself
 PREFERS_NUTPIE = int(pm.__version__.partition(".")[0]) >= 6 and find_spec("nutpie")
 
@@ -35,7 +36,7 @@ def taken(draws: int = 1000, **options: Any) -> ScriptFit:
         "cores": cores,
         "metric": "dense" if init in DENSE else "diagonal",
         "target_accept": nuts.get("target_accept", 0.8),
-        "max_depth": nuts.get("max_treedepth", nuts.get("maxdepth", 10)),
+        "max_depth": nuts.get("max_treedepth", nuts.get("maxdepth", nuts.get("max_tree_depth", 10))),
     }
     not_applied = [*unusual(options, USUAL), *([] if init in (*DIAGONAL, *DENSE) else [f"init={init}"])]
     starts = options.get("initvals") or {}
@@ -44,12 +45,19 @@ def taken(draws: int = 1000, **options: Any) -> ScriptFit:
             model.set_initval(named, value)
     may_use_nutpie = init == "auto" and "step" not in options and not model.discrete_value_vars
     sampler = options.get("nuts_sampler", "nutpie" if PREFERS_NUTPIE and may_use_nutpie else "pymc")
-    not_applied += [f"nuts_sampler={sampler}"] * (sampler not in ("nutpie", "pymc"))
+    not_applied += [f"nuts_sampler={sampler}"] * (sampler not in ALGORITHMS)
+    if sampler == "nutpie" and nuts.get("adaptation") == "low_rank":
+        settings["metric"] = "low_rank"
+    if sampler == "nutpie" and options.get("backend") == "jax":
+        settings["compilation"] = "jax"
+        not_applied.remove("backend")
+    if sampler == "numpyro" and nuts.get("dense_mass") is True:
+        settings["metric"] = "dense"
     observed = {
         each.name: np.asarray(model.rvs_to_values[each].eval(mode="FAST_COMPILE"))
         for each in model.observed_RVs
     }
-    algorithm = "nutpie" if sampler == "nutpie" else "nuts"
+    algorithm = ALGORITHMS.get(sampler, "nuts")
     return ScriptFit(model, settings, observed, algorithm=algorithm, not_applied=not_applied)
 
 

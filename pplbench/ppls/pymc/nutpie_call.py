@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from pplbench.core.errors import ProgramError
+from pplbench.ppls import nutpie_nuts
 from pplbench.ppls.contract import Caller, Job
 from pplbench.ppls.pymc import ways
 from pplbench.ppls.pymc.call import sampling
@@ -11,12 +12,7 @@ from pplbench.ppls.pymc.model import model_of
 
 def define(job: Job) -> Caller:
     settings = job.settings
-    if (ways.adaptation(settings) or ways.backend(settings)) and version("pymc").startswith("5."):
+    if (settings.metric == "low_rank" or ways.backend(settings)) and version("pymc").startswith("5."):
         raise ProgramError("nutpie's low-rank metric and JAX need PyMC 6, since PyMC 5 ignores those options")
-    nuts = {
-        "target_accept": settings.target_accept,
-        "maxdepth": settings.max_depth,
-        "initial_step": settings.step_size,
-        **ways.adaptation(settings),
-    }
+    nuts = nutpie_nuts.tuning(settings)
     return sampling(job, model_of(job), nuts_sampler="nutpie", nuts=nuts, **ways.backend(settings))

@@ -3,41 +3,54 @@
 from pathlib import Path
 
 from pplbench.core.settings import Settings
+from pplbench.ppls import nutpie_nuts
 from pplbench.ppls.spec import Way, keywords
 
-NUTPIE = "nutpie==0.16.11"
 LOW_RANK, ON_JAX = {"metric": "low_rank"}, {"compilation": "jax"}
 WAYS = (
     Way("PyMC's NUTS"),
-    Way("nutpie", {}, "nutpie", (NUTPIE,)),
-    Way("nutpie, low-rank", LOW_RANK, "nutpie", (NUTPIE,)),
+    Way("nutpie", {}, "nutpie"),
+    Way("nutpie, low-rank", LOW_RANK, "nutpie"),
     Way("PyMC's NUTS, dense", {"metric": "dense"}),
-    Way("nutpie on JAX", ON_JAX, "nutpie", (NUTPIE, "jax")),
-    Way("nutpie on JAX, low-rank", ON_JAX | LOW_RANK, "nutpie", (NUTPIE, "jax")),
+    Way("NumPyro's NUTS", {}, "numpyro"),
+    Way("nutpie on JAX, low-rank", ON_JAX | LOW_RANK, "nutpie", ("jax",)),
+    Way("nutpie on JAX", ON_JAX, "nutpie", ("jax",)),
 )
+USUAL = {
+    "step_size": 1.0,
+    "max_tree_depth": 10,
+    "max_treedepth": 10,
+    "dense_mass": False,
+    **nutpie_nuts.USUAL,
+}
 
 
-def adaptation(settings: Settings) -> dict[str, str]:
-    """Among nutpie's options."""
-    return {"adaptation": "low_rank"} if settings.metric == "low_rank" else {}
+def numpyro_tuning(settings: Settings) -> dict[str, object]:
+    return {
+        "step_size": settings.step_size,
+        "max_tree_depth": settings.max_depth,
+        "dense_mass": settings.metric == "dense",
+    }
 
 
 def backend(settings: Settings) -> dict[str, str]:
-    """Among those of `pm.sample`."""
+    """Among the options of `pm.sample`."""
     return {"backend": "jax"} if settings.compilation == "jax" else {}
 
 
 def code(algorithm: str, settings: Settings, _program: Path) -> str:
-    depth = "maxdepth" if algorithm == "nutpie" else "max_treedepth"
-    nuts = {depth: settings.max_depth} if settings.max_depth != Settings.max_depth else {}
+    of_others = {"nutpie": nutpie_nuts.tuning(settings), "numpyro": numpyro_tuning(settings)}
+    tuning = of_others.get(algorithm, {"max_treedepth": settings.max_depth})
+    nuts = {
+        name: value for name, value in tuning.items() if name != "target_accept" and value != USUAL.get(name)
+    }
     lengths = {"draws": settings.draws, "tune": settings.warmup, "chains": settings.chains}
     lengths["cores"] = settings.cores if settings.chain_method == "parallel" else 1
     options = {
-        "nuts_sampler": "nutpie" if algorithm == "nutpie" else "pymc",
-        "init": "jitter+adapt_full" if settings.metric == "dense" else None,
+        "nuts_sampler": "pymc" if algorithm == "nuts" else algorithm,
+        "init": "jitter+adapt_full" if (algorithm, settings.metric) == ("nuts", "dense") else None,
         "target_accept": settings.target_accept,
-        "nuts": {**nuts, **adaptation(settings)} or None,
+        "nuts": nuts or None,
         **backend(settings),
     }
-    usual = {"target_accept": Settings.target_accept}
-    return f"with model:\n    idata = pm.sample({keywords(lengths, {})},\n{'':22}{keywords(options, usual)})"
+    return f"with model:\n    idata = pm.sample({keywords(lengths, {})},\n{'':22}{keywords(options, USUAL)})"

@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 
 from pplbench.core.settings import GRADIENT_ALGORITHMS
+from pplbench.ppls import nutpie_nuts
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Algorithm, GivenSetting, Recipe
 from pplbench.ppls.stan import toolchain, ways
 
+STANLI, BRIDGESTAN = "stanli==0.24.0", "bridgestan==2.9.0"
 LIKELIHOOD = "log_lik"  # the usual name for each observation's log likelihood
 LACKING: dict[str | GivenSetting, str] = {  # in PyStan too
     "chain_method=vectorized": "Stan cannot batch its chains",
@@ -39,6 +41,19 @@ def describe_cmdstan() -> dict[str, dict[str, str]]:
     return {"cmdstan": {"version": version, "home": str(home), **compiler, **build}}
 
 
+def _on_stanli(name: str, file: str, requires: tuple[str, ...], supports: tuple[str, ...]) -> Algorithm:
+    return Algorithm(
+        name,
+        "stan",
+        Path(__file__).with_name(file),
+        requires=(STANLI, *requires),
+        call=Path(__file__).with_name(file),
+        supports=("chain_method=parallel", *supports),
+        optional=True,
+        runtime="stanli",
+    )
+
+
 SPEC = PPL(
     name="stan",
     adapter=Path(__file__).with_name("adapter.py"),
@@ -56,6 +71,9 @@ SPEC = PPL(
         **LACKING,
         "gibbs": "Stan has no sampler for discrete parameters",
         "hmc@call": "CmdStanPy offers no static HMC",
+        GivenSetting(
+            "init_radius", ("nutpie", "nutpie@call")
+        ): "nutpie chooses its own starts in a Stan program",
         GivenSetting("learning_rate", ("advi@call", "advi_fullrank@call")): (
             "CmdStanPy cannot read a fit that was given a learning_rate, so Stan searches for its own"
         ),
@@ -67,8 +85,15 @@ SPEC = PPL(
     newest=Recipe((PYTHON, "cmdstan"), ("numpy", "cmdstanpy")),
     oldest={"cmdstan": "2.32"},  # programs are checked by log_prob, whose column lp__ came in this one
     needs_build=True,
-    more_algorithms=tuple(
-        Algorithm(name, "stan", Path(__file__).with_name(f"{name}.py"), like=name)
-        for name in ("laplace", "pathfinder")
+    more_algorithms=(
+        *(
+            Algorithm(name, "stan", Path(__file__).with_name(f"{name}.py"), like=name)
+            for name in ("laplace", "pathfinder")
+        ),
+        _on_stanli(
+            "nutpie", "nutpie_sampler.py", (BRIDGESTAN, nutpie_nuts.REQUIREMENT), ("metric=low_rank",)
+        ),
+        _on_stanli("stanli", "stanli_sampler.py", (), ("metric=dense",)),
+        _on_stanli("walnuts", "walnuts.py", (BRIDGESTAN, "walnutpie==0.0.3"), ()),
     ),
 )

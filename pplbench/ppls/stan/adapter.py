@@ -57,6 +57,10 @@ def prepare(job: Job) -> Sampler:
 
 
 def log_density(job: Job) -> LogDensity:
+    if job.settings.runtime:
+        from pplbench.ppls.stan import on_stanli
+
+        return on_stanli.log_density(job)
     return Executable(job, job.scratch).log_density
 
 

@@ -52,8 +52,8 @@ class Executable:
             said = complaints.read_text(errors="replace").strip()
             raise source.error(self._job.program, said or f"Stan ended with {error.returncode}") from None
 
-    def log_density(self, point: Mapping[str, Any]) -> float:
-        self.run("log_prob", "jacobian=0", f"constrained_params={self.write('point', point)}")
+    def log_density(self, point: Mapping[str, Any], jacobian: bool = False) -> float:
+        self.run("log_prob", f"jacobian={jacobian:d}", f"constrained_params={self.write('point', point)}")
         return float(Csv(self.output).column("lp__")[0])
 
 

@@ -12,6 +12,7 @@ import cmdstanpy
 
 from pplbench.core import files
 from pplbench.core.errors import ProgramError
+from pplbench.ppls import terms
 from pplbench.ppls.contract import Called, Job
 from pplbench.ppls.scripts import ScriptFit, unusual
 
@@ -32,7 +33,7 @@ NAMES = {
     "adapt_delta": "target_accept",
     "step_size": "step_size",
 }
-BUILDS = Path("script-builds").absolute()  # in the child's folder
+BUILDS = terms.caches() / "script-builds"
 _build, _sample = Model.__init__, Model.sample
 
 

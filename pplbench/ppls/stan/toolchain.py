@@ -1,6 +1,7 @@
 """What make needs in order to build a Stan program."""
 
 import os
+import platform
 import re
 import shlex
 import subprocess
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pplbench.core.errors import InstallError
+from pplbench.core.files import digest
 from pplbench.core.settings import Settings
 
 # conda's CmdStan finds its compiler through the variables that activation sets.
@@ -19,6 +21,7 @@ for script in "$0"/etc/conda/activate.d/*.sh; do . "$script" >&2; done
 exec env -0
 """
 CONDA_FLAGS = ("CPPFLAGS", "CXXFLAGS")  # activation puts -O2 in these, which overrides CmdStan's -O3
+THIS_MACHINE = f"_{digest(platform.node())[:6]}"
 USUAL_BUILD = "# pplbench builds with CmdStan's own flags.\nPRECOMPILED_HEADERS=true"
 
 
@@ -61,9 +64,15 @@ def build_shared_parts(cmdstan: Path, options: Mapping[str, str]) -> None:
         raise InstallError(f"CmdStan in {cmdstan} could not be built:\n{done.stderr.strip()[-2000:]}")
 
 
-def options_for(settings: Settings) -> dict[str, str]:
+def options_for(settings: Settings, machine: str = THIS_MACHINE) -> dict[str, str]:
     """make's options. Without threads, `reduce_sum`, `map_rect` and Pathfinder's paths stay on one core."""
-    return {"STAN_THREADS": "true"} if settings.threads > 1 else {}
+    options = {"STAN_THREADS": "true"} if settings.threads > 1 else {}
+    if settings.compilation != "optimized":
+        return options
+    # Eigen aligns its arrays to suit the instructions, so CmdStan's main file must be compiled with the same.
+    # STAN_FLAGS ends the name of that object, which suits only the machine that made it.
+    ending = f"_native{machine}{'_threads' * bool(options)}"
+    return options | {"CXXFLAGS_OPTIM": "-march=native", "STAN_FLAGS": ending, "PRECOMPILED_HEADERS": "false"}
 
 
 def compiler(command: str, variables: Mapping[str, str]) -> dict[str, str]:
