@@ -294,7 +294,10 @@ def _fill(folder: Path, candidate: Interpreter, plan: Plan, day: datetime.date |
     elif plan.date:
         target = ["--target", str(folder / "libraries")]
         named = {*map(package_name, plan.requirements)}
-        libraries = (*candidate.ppl.recipe(upgrade=True).libraries, *_imported_releases(candidate))
+        libraries = (
+            *candidate.ppl.recipe(upgrade=True, with_optional=False).libraries,
+            *_imported_releases(candidate),
+        )
         rest = [each for each in libraries if package_name(each) not in named]
         wanted = [*target, *choice, *plan.requirements, *rest]
         _add(install.would_install(baseline.executable, wanted, folder), folder, candidate, baseline)

@@ -32,7 +32,8 @@ def for_missing_package(interpreter: Interpreter, last_words: str) -> str | None
     if not missing or interpreter.source == "managed" or interpreter.overlay.folder:
         return None
     ppl = interpreter.ppl
-    wanted, cause = list(ppl.recipe(upgrade=True).libraries), f"its Python lacks {missing[1]}"
+    wanted = list(ppl.recipe(upgrade=True, with_optional=False).libraries)
+    cause = f"its Python lacks {missing[1]}"
     if project := _source_folder(interpreter):
         others = [each for each in wanted if package_name(each) != package_name(ppl.packages[0])]
         wanted = ["--editable", str(project), *others]

@@ -176,13 +176,14 @@ class PPL:
         # Any folder of that name would pass for a namespace package, which has no origin.
         return spec is not None and spec.origin is not None
 
-    def recipe(self, upgrade: bool) -> Recipe:
+    def recipe(self, upgrade: bool, with_optional: bool = True) -> Recipe:
         newest = self.newest or Recipe((PYTHON,), (*self.packages, "numpy"))
         base = newest if upgrade else self.pinned or newest
         if self.project:
             lines = tuple(self.project.read_text().splitlines())
             base = Recipe(("julia",), self.packages) if upgrade else Recipe((JULIA,), lines)
-        more = [each.packages if upgrade else each.requires for each in self.more_algorithms]
+        added = (each for each in self.more_algorithms if with_optional or not each.optional)
+        more = [each.packages if upgrade else each.requires for each in added]
         return Recipe(base.programs, tuple(dict.fromkeys(sum(map(tuple, more), base.libraries))))
 
     @property

@@ -17,8 +17,8 @@ WAITS = {
 }
 REPEATS = 3  # processes, for each way that may still win a wait
 CONFIDENCE = 0.95
+UNREPEATED_MARGIN = 0.3  # within which log times tie, in a race that ended before any repeat
 # These only decide which ways run again. No interval comes from them.
-LEAST_SPREAD, SPREADS_BEHIND = 0.15, 2.0
 GAIN_WORTH_FINDING, LOSS_WORTH_TELLING = 1.1, 1.25
 YARDSTICK_LAG = 3  # if it is sure to be so many times slower than the leader, a bound on the gain will do
 
@@ -72,7 +72,17 @@ class Standings:
 
     @property
     def ranked(self) -> list[WayResult]:
-        return sorted((each for each in self.ways if self._logs(each) and not each.dropped), key=self._mean)
+        """The leader, and then the rest by their times.
+
+        Of the ways that are about as fast as the fastest, the one with the most times leads. So a way with
+        one lucky time does not take over, and start its own repeats.
+        """
+        ways = sorted((each for each in self.ways if self._logs(each) and not each.dropped), key=self._mean)
+        close = (
+            each for each in ways if self._mean(each) - self._mean(ways[0]) < math.log(GAIN_WORTH_FINDING)
+        )
+        leader = max(close, key=lambda each: min(len(self._logs(each)), REPEATS), default=None)
+        return sorted(ways, key=lambda each: each is not leader)
 
     @property
     def winners(self) -> list[WayResult]:
@@ -84,7 +94,7 @@ class Standings:
     @property
     def _tied(self) -> list[WayResult]:
         spread, freedom = self._spread
-        margin = _t(freedom) * spread if freedom else SPREADS_BEHIND * LEAST_SPREAD
+        margin = _t(freedom) * spread if freedom else UNREPEATED_MARGIN
         return [each for each in self.ranked if self._behind(each) <= margin]
 
     def time(self, way: WayResult) -> WaitTime | None:
@@ -109,7 +119,7 @@ class Standings:
         if len(self._logs(leader)) < REPEATS:  # its repeats show how far the others' times can be trusted
             return way is leader
         lag = self._mean(way) - self._mean(leader)
-        noise = SPREADS_BEHIND * self._spread[0] * math.sqrt(1 / count + 1 / REPEATS)
+        noise = self._spread[0] * math.sqrt(1 / count + 1 / REPEATS)
         if way in self._tied and lag > math.log(LOSS_WORTH_TELLING):
             return True
         return way is self.ranked[1] and lag - noise < -math.log(GAIN_WORTH_FINDING)

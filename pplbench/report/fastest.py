@@ -58,7 +58,7 @@ def _answer(standings: Standings) -> str:
     if yardstick.times["repeat"] and not (yardstick.dropped or yardstick in standings.winners):
         measured = yardstick.typical(standings.wait)
         gain = (measured or standings.at_least(yardstick)) / time.seconds
-        words += f", {'' if measured else 'at least '}{gain:.1f}× as fast as {yardstick.name}"
+        words += f", {'' if measured else 'at least '}{gain:,.{gain < 10:d}f}× as fast as {yardstick.name}"
     return words + (f". It ties with {'; '.join(each.name for each in tied)}" if tied else "")
 
 

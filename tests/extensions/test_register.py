@@ -68,7 +68,12 @@ def test_a_case_joins_a_suite_that_was_made_before():
 def test_an_upgrade_frees_what_an_algorithm_requires():
     register(replace(MINE, requires=["blackjax==1.0"]))
     assert "blackjax==1.0" in CATALOGUE.ppl("numpyro").recipe(upgrade=False).libraries
-    assert CATALOGUE.ppl("numpyro").recipe(upgrade=True).libraries == ("numpyro", "funsor", "blackjax")
+    assert CATALOGUE.ppl("numpyro").recipe(upgrade=True).libraries == (
+        "numpyro",
+        "funsor",
+        "nutpie",
+        "blackjax",
+    )
 
 
 def test_an_own_setting_keeps_its_kind():

@@ -1,7 +1,6 @@
 """Each guide, command for command, in an empty folder and from the wheel."""
 
 import csv
-import json
 import re
 import shutil
 import subprocess
@@ -29,18 +28,12 @@ def codes(steps):
     return [step.code for step in steps]
 
 
-def test_choosing_a_ppl(scripts, real, tmp_path):
+def test_finding_the_fastest_way(scripts, real, tmp_path):
     real("stan")
-    assert codes(follow(guide("choose-a-ppl.md"), tmp_path, scripts)) == [0]
-    cells = [
-        each["extra_info"] for each in json.loads((tmp_path / "report/record.json").read_text())["benchmarks"]
-    ]
-    assert {(cell["cell"], cell["outcome"]) for cell in cells} == {
-        (f"growth/{ppl}/{algorithm}", "passed")
-        for ppl in ("stan", "numpyro")
-        for algorithm in ("nuts", "nuts@call")
-    }
-    assert (tmp_path / "report/index.html").is_file()
+    [step] = follow(guide("choose-a-ppl.md"), tmp_path, scripts)
+    assert step.code == 0
+    assert "CmdStan, --O1, native: cold" in step.output
+    assert "× as fast as CmdStan" in (tmp_path / "report/index.html").read_text()
 
 
 @pytest.fixture

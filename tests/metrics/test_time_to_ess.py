@@ -17,7 +17,8 @@ def calls(*seconds):
 
 def to_ess(times, bulk, tail=1e6, error=0.0):
     reached = time_to_ess.lesser_ess(Estimate(bulk, error), Estimate(tail, error))
-    return tuple(time_to_ess.estimates(times, reached, 1000).values())
+    found = time_to_ess.estimates(times, reached, 1000)
+    return found[time_to_ess.REPEATED], found[time_to_ess.COLD]
 
 
 @pytest.mark.parametrize(

@@ -154,11 +154,12 @@ def test_a_wait_has_no_winner_while_a_likely_way_has_no_time_for_it():
 
 
 def test_only_the_leader_and_a_close_rival_run_again():
-    standings = timed([1, 1.3, 0.8], [1.05], [1.1], [9])
+    standings = timed([1, 1.3, 0.8], [0.95], [1.1], [9])
+    assert standings.ranked[0] is standings.ways[0]
     assert [standings.needs_more(each) for each in standings.ways] == [False, True, False, False]
 
 
 def test_a_far_slower_yardstick_gives_a_bound_on_the_gain():
     slow, quick = timed([30], [1, 1, 1]).ways
     slow.is_yardstick, quick.times["warm"] = True, [2, 2, 2]
-    assert "at least 15.0× as fast as 0" in repr(PrintableWays([slow, quick], "m", 2, 1000))
+    assert "at least 15× as fast as 0" in repr(PrintableWays([slow, quick], "m", 2, 1000))

@@ -84,7 +84,7 @@ def code(algorithm: str, settings: Settings, program: Path) -> str:
         fit = _call("fit = model.sample(", stanli_options(settings))
         lines = ["import stanli", f"model = stanli.Model({file}, data=data)", fit]
     else:
-        lines = _with_cmdstan(settings, file)
+        lines = ["import cmdstanpy", *_with_cmdstan(settings, file)]
     return "\n".join(lines)
 
 
