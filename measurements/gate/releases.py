@@ -11,7 +11,7 @@ import pplbench
 from measurements.gate import runs
 from pplbench.core.algorithms import STOCK_ALGORITHMS
 from pplbench.core.cell import Cell
-from pplbench.environments import baselines
+from pplbench.environments import baselines, plans
 from pplbench.measure.cell_setup import CellSetup
 from pplbench.measure.fitting import checked_fit
 from pplbench.registration import CATALOGUE
@@ -61,7 +61,7 @@ def old_release(name: str) -> None:
     """A short chain of each algorithm, after the proof."""
     candidate = runs.installed(name)
     old = baselines.obtain(
-        candidate, baselines.plan_spec(candidate, OLD[name], Path.cwd()), print, require_import
+        candidate, plans.plan_spec(candidate, OLD[name], Path.cwd()), print, require_import
     )
     for algorithm in old.ppl.algorithms:
         model = pplbench.get_model("noisy_or_topic" if algorithm == "gibbs" else "eight_schools")

@@ -12,8 +12,8 @@ from pplbench.core.comparison import PER_GRADIENT, Comparison, Method
 from pplbench.core.errors import BaselineError, CellError, InstallError
 from pplbench.core.fit import Chain, Fit
 from pplbench.environments import baseline_folders
-from pplbench.environments.baselines import Plan
 from pplbench.environments.interpreters import Interpreter
+from pplbench.environments.plans import Plan
 from pplbench.measure import fitting, scoring
 from pplbench.measure.cell_setup import CellSetup
 from pplbench.measure.installations import Installations

@@ -11,7 +11,7 @@ from pplbench.comparison.stopping import Launcher
 from pplbench.core import software
 from pplbench.core.comparison import Comparison
 from pplbench.core.errors import BaselineError, CellError, InstallError
-from pplbench.environments import baselines
+from pplbench.environments import plans
 from pplbench.measure import fitting, scoring
 from pplbench.measure.cell_setup import CellSetup
 from pplbench.measure.installations import Installations
@@ -85,7 +85,7 @@ class AgainstSaved:
 
     def _rebuilt(self, setup: CellSetup, result: Result, candidate: Execution, rules: Rules) -> Comparison:
         old, notes = self.saved.entry.software, _on_hardware(self.saved, self.new)
-        plan = baselines.plan_record(candidate.interpreter, old)
+        plan = plans.plan_record(candidate.interpreter, old)
         side_by_side = SideBySide(self.installations, self.saved.run, self.find_cause, plan)
         comparison = side_by_side.compare(setup, result, candidate, rules)
         python = software.changed_packages(old, self.new.software).get("python")

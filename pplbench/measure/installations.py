@@ -10,9 +10,9 @@ from pplbench.catalogue import Catalogue
 from pplbench.core.errors import CellError, InputError, InstallError
 from pplbench.core.option_names import option
 from pplbench.core.software import Package
-from pplbench.environments import baselines, discovery
-from pplbench.environments.baselines import Plan
+from pplbench.environments import baselines, discovery, plans
 from pplbench.environments.interpreters import Interpreter
+from pplbench.environments.plans import Plan
 from pplbench.runner.execution import Progress, silent
 from pplbench.runner.process import require_import
 
@@ -88,7 +88,7 @@ class Installations:
                 raise InputError(f"{ppl} itself is not installed; run `pplbench install {ppl}`")
             try:
                 self._plans[ppl, spec] = (
-                    candidate if spec == INSTALLED else baselines.plan_spec(candidate, spec, self._here)
+                    candidate if spec == INSTALLED else plans.plan_spec(candidate, spec, self._here)
                 )
             except (InstallError, CellError) as error:
                 raise InputError(str(error)) from None

@@ -12,7 +12,7 @@ from pplbench.checks.outcome import Measured
 from pplbench.core.errors import InstallError
 from pplbench.core.files import has_files
 from pplbench.core.fit import Fit
-from pplbench.environments.baselines import Plan
+from pplbench.environments.plans import Plan
 from pplbench.measure.cell_setup import CellSetup
 from pplbench.measure.installations import Installations
 from pplbench.measure.measurer import Measurer

@@ -8,8 +8,8 @@ from pplbench.comparison.bisect import ends
 from pplbench.comparison.bisect.package_sets import PackageSet, Paths
 from pplbench.core.errors import InputError
 from pplbench.core.software import Package
-from pplbench.environments.baselines import Plan
 from pplbench.environments.interpreters import Interpreter
+from pplbench.environments.plans import Plan
 from pplbench.registration import CATALOGUE
 
 

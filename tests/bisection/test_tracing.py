@@ -14,7 +14,7 @@ from pplbench.comparison.bisect.steps import StepComparer
 from pplbench.comparison.evidence import Evidence
 from pplbench.core.comparison import Comparison
 from pplbench.core.errors import CellError, InstallError
-from pplbench.environments.baselines import Plan
+from pplbench.environments.plans import Plan
 from pplbench.environments.releases import Index
 from tests.bisection.conftest import CELL
 from tests.faulty.index import ToyIndex, refusing

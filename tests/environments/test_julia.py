@@ -13,7 +13,7 @@ import pytest
 from pplbench import cli
 from pplbench.core.errors import CellError, InputError, InstallError
 from pplbench.core.software import Package
-from pplbench.environments import baselines, discovery, install, managed
+from pplbench.environments import baselines, discovery, install, managed, plans
 from pplbench.environments.julia import Julia, copy_packages, install_packages
 from pplbench.ppls.spec import JULIA, PPL
 from pplbench.registration import CATALOGUE
@@ -100,12 +100,12 @@ def test_an_installation_keeps_to_the_bounds_and_an_upgrade_does_not(folder, can
 
 
 def test_a_baseline_is_a_release_from_a_spec_or_a_record(candidate):
-    plan = baselines.plan_spec(candidate, "Toy@0.1.0", Path.cwd())
-    assert plan == baselines.plan_record(candidate, {**candidate.software, "toy": Package("0.1.0")})
+    plan = plans.plan_spec(candidate, "Toy@0.1.0", Path.cwd())
+    assert plan == plans.plan_record(candidate, {**candidate.software, "toy": Package("0.1.0")})
     baseline = baselines.obtain(candidate, plan, print, unchecked)
     assert (release(baseline), release(candidate)) == ("0.1.0", "0.2.0")
     assert baseline.software == {**candidate.software, "toy": Package("0.1.0")}
-    assert release(baselines.plan_spec(candidate, str(baseline.project), Path.cwd())) == "0.1.0"
+    assert release(plans.plan_spec(candidate, str(baseline.project), Path.cwd())) == "0.1.0"
 
 
 def test_a_checkout_is_compared_with_its_commits_and_its_releases(folder, candidate):
@@ -117,11 +117,9 @@ def test_a_checkout_is_compared_with_its_commits_and_its_releases(folder, candid
     copy_packages(candidate, developer, {}, {"toy": checkout})
     (checkout / "src/Toy.jl").write_text('module Toy\nconst RELEASE = "edited"\nend\n')
     assert developer.software["toy"].edits
-    old = baselines.obtain(developer, baselines.plan_spec(developer, "git:HEAD~2", folder), print, unchecked)
+    old = baselines.obtain(developer, plans.plan_spec(developer, "git:HEAD~2", folder), print, unchecked)
     assert old.software["toy"].commit == git(checkout, "rev-parse", "HEAD~2")
-    released = baselines.obtain(
-        developer, baselines.plan_spec(developer, "Toy==0.2", folder), print, unchecked
-    )
+    released = baselines.obtain(developer, plans.plan_spec(developer, "Toy==0.2", folder), print, unchecked)
     assert [release(each) for each in (old, released, developer)] == ["0.1.0", "0.2.0", "edited"]
 
 
@@ -135,7 +133,7 @@ def test_a_checkout_is_compared_with_its_commits_and_its_releases(folder, candid
 )
 def test_a_bad_baseline_is_named(candidate, spec, error, message):
     with pytest.raises(error, match=message):
-        baselines.obtain(candidate, baselines.plan_spec(candidate, spec, Path.cwd()), print, unchecked)
+        baselines.obtain(candidate, plans.plan_spec(candidate, spec, Path.cwd()), print, unchecked)
 
 
 def test_a_project_is_given_or_active(folder, candidate, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from pplbench.core import software
 from pplbench.core.errors import InstallError
 from pplbench.core.software import Package
-from pplbench.environments import baselines
+from pplbench.environments import baselines, plans
 from pplbench.ppls.spec import PYTHON, Recipe
 from pplbench.runner.process import require_import
 from tests.faulty.index import ToyIndex
@@ -33,7 +33,7 @@ def changes(index, spec):
     candidate = index.installed("toyppl==9.0")
     candidate = replace(candidate, ppl=replace(candidate.ppl, newest=Recipe((PYTHON,), ("toyppl",))))
     baseline = baselines.obtain(
-        candidate, baselines.plan_spec(candidate, spec, Path.cwd()), print, require_import
+        candidate, plans.plan_spec(candidate, spec, Path.cwd()), print, require_import
     )
     return {
         name: old

@@ -8,7 +8,7 @@ import pytest
 from pplbench import cli
 from pplbench.core.errors import CellError, InputError, InstallError
 from pplbench.core.software import Package
-from pplbench.environments import baselines
+from pplbench.environments import plans
 from pplbench.environments.interpreters import Interpreter
 from pplbench.ppls.terms import PLAIN
 from pplbench.registration import CATALOGUE
@@ -29,25 +29,25 @@ def stan(**cmdstan):
 )
 def test_a_spec_that_allows_only_old_releases_is_refused(versions):
     with pytest.raises(InputError, match=f"{REFUSAL} 2.32"):
-        baselines.plan_spec(stan(), f"cmdstan{versions}", Path.cwd())
+        plans.plan_spec(stan(), f"cmdstan{versions}", Path.cwd())
 
 
 @pytest.mark.parametrize(
     "versions", ["", "==2.32", "==2.32.1", "==2.*", "<2.33", ">=2.26", "~=2.26", "!=2.32"]
 )
 def test_a_spec_that_allows_a_working_release_is_not(versions):
-    assert baselines.plan_spec(stan(), f"cmdstan{versions}", Path.cwd()).programs
+    assert plans.plan_spec(stan(), f"cmdstan{versions}", Path.cwd()).programs
 
 
 def test_every_ppl_needs_a_python_that_can_run_a_child():
     with pytest.raises(InputError, match=f"{REFUSAL} 3.11"):
-        baselines.plan_spec(stan(), "python==3.10", Path.cwd())
+        plans.plan_spec(stan(), "python==3.10", Path.cwd())
 
 
 def test_a_record_and_an_installed_copy_are_held_to_it_but_a_checkout_is_not(monkeypatch):
     monkeypatch.setattr(Interpreter, "conda_prefix", lambda *_: True)
     with pytest.raises(InstallError, match=REFUSAL):
-        baselines.plan_record(stan(), {"cmdstan": Package("2.26.1")})
+        plans.plan_record(stan(), {"cmdstan": Package("2.26.1")})
     with pytest.raises(CellError, match=REFUSAL):
         stan(version="2.26.1").require_packages(PLAIN)
     stan(version="0", folder="/nowhere").require_packages(PLAIN)

@@ -13,7 +13,7 @@ from pplbench.catalogue import Catalogue
 from pplbench.core.draws import pool
 from pplbench.core.errors import InputError, ProgramError
 from pplbench.core.settings import Settings
-from pplbench.environments import baselines
+from pplbench.environments import baselines, plans
 from pplbench.measure import verify
 from pplbench.ppls import jags
 from pplbench.ppls.contract import Job
@@ -203,12 +203,12 @@ def test_an_own_program_runs_with_no_further_option(interpreter, project, bug):
 @pytest.mark.slow
 @pytest.mark.downloads
 def test_a_release_from_conda_forge_is_a_baseline(interpreter, tmp_path):
-    plan = baselines.plan_spec(interpreter, "jags==4.3.2", tmp_path)
+    plan = plans.plan_spec(interpreter, "jags==4.3.2", tmp_path)
     baseline = baselines.obtain(interpreter, plan, print, require_import)
     assert baseline.jags.is_relative_to(baseline.overlay.folder)
     assert baseline.versions["jags"] == "4.3.2"
     with pytest.raises(InputError, match="name the versions"):
-        baselines.plan_spec(interpreter, "date:2024-01-01", tmp_path)
+        plans.plan_spec(interpreter, "date:2024-01-01", tmp_path)
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pplbench
-from pplbench.environments import baselines
+from pplbench.environments import baselines, plans
 from pplbench.measure.fitting import checked_fit
 from pplbench.runner.execution import Execution
 from pplbench.runner.process import require_import
@@ -24,7 +24,7 @@ pytestmark = [pytest.mark.downloads, pytest.mark.slow]
 )
 def test_a_call_finds_the_posterior_on_an_old_release(real, tmp_path, name, releases):
     current = real(name)
-    old = baselines.obtain(current, baselines.plan_spec(current, releases, Path.cwd()), print, require_import)
+    old = baselines.obtain(current, plans.plan_spec(current, releases, Path.cwd()), print, require_import)
     package, version = releases.split()[0].split("==")
     assert old.versions[package] == version
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pplbench.environments import baselines
+from pplbench.environments import baselines, plans
 from pplbench.runner.process import require_import
 from tests.project import verdicts
 
@@ -18,9 +18,7 @@ def install(real, project):
 
     def run(releases):
         current = real("numpyro")
-        old = baselines.obtain(
-            current, baselines.plan_spec(current, releases, Path.cwd()), print, require_import
-        )
+        old = baselines.obtain(current, plans.plan_spec(current, releases, Path.cwd()), print, require_import)
         libraries = old.variables()["PYTHONPATH"]
         path = f'PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}{libraries}"'
         project.write("python", f'#!/bin/sh\n{path} exec "{old.executable}" "$@"\n')

@@ -13,7 +13,7 @@ from pplbench import cli
 from pplbench.core import software
 from pplbench.core.errors import InputError
 from pplbench.core.software import Package
-from pplbench.environments import baselines
+from pplbench.environments import baselines, plans
 from pplbench.ppls.spec import PYTHON, Recipe
 from pplbench.registration import CATALOGUE
 from pplbench.runner.process import require_import
@@ -98,7 +98,7 @@ def test_an_import_that_only_one_side_lists_is_no_change():
 )
 def test_a_spec_moves_an_imported_package(installed, spec, moved):
     installed = installed.including(["kernels"] * spec.startswith("date:"))
-    plan = baselines.plan_spec(installed, spec, Path.cwd())
+    plan = plans.plan_spec(installed, spec, Path.cwd())
     baseline = baselines.obtain(installed, plan, print, require_import)
     changed = software.changed_packages(baseline.software, installed.including(["kernels"]).software)
     assert {name: old for name, (old, _) in changed.items()} == moved
@@ -106,7 +106,7 @@ def test_a_spec_moves_an_imported_package(installed, spec, moved):
 
 def test_a_spec_must_name_something_that_is_installed(tmp_path):
     with pytest.raises(InputError, match="names nothing that is installed"):
-        baselines.plan_spec(faulty.interpreter("healthy", tmp_path), "main", tmp_path)
+        plans.plan_spec(faulty.interpreter("healthy", tmp_path), "main", tmp_path)
 
 
 @pytest.mark.slow
@@ -122,13 +122,13 @@ def test_an_editable_library_is_known_by_its_commit_and_its_own_edits(index, tmp
     assert replace(interpreter).including(["toyppl"]).software["toyppl"].edits
     library.commit(STREAM=1)
     now = replace(interpreter)
-    rebuilt = baselines.obtain(now, baselines.plan_record(now, old), print, require_import)
+    rebuilt = baselines.obtain(now, plans.plan_record(now, old), print, require_import)
     assert "STREAM = 0" in (rebuilt.overlay.folder / "libraries/toyppl/__init__.py").read_text()
 
-    plan = baselines.plan_spec(now, "git:HEAD~", library.folder / "toyppl")
+    plan = plans.plan_spec(now, "git:HEAD~", library.folder / "toyppl")
     assert (plan.commits, plan.imports) == ({"toyppl": old["toyppl"].commit}, ("toyppl",))
     with pytest.raises(InputError, match="needs a git checkout"):
-        baselines.plan_spec(now, "git:HEAD~", tmp_path)
+        plans.plan_spec(now, "git:HEAD~", tmp_path)
 
 
 @pytest.mark.slow

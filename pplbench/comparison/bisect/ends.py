@@ -11,8 +11,8 @@ from pplbench.core.errors import InputError
 from pplbench.core.option_names import option
 from pplbench.core.settings import Settings
 from pplbench.core.software import Software
-from pplbench.environments.baselines import Plan
 from pplbench.environments.interpreters import PROGRAMS, Interpreter
+from pplbench.environments.plans import Plan
 from pplbench.record import runs
 from pplbench.record.entry import Entry
 

@@ -8,8 +8,8 @@ from pplbench.comparison.gate import Gate
 from pplbench.comparison.options import GateOptions
 from pplbench.core import software
 from pplbench.core.comparison import Comparison
-from pplbench.environments.baselines import Plan
 from pplbench.environments.interpreters import Interpreter
+from pplbench.environments.plans import Plan
 from pplbench.measure import fitting
 from pplbench.measure.cell_setup import CellSetup
 from pplbench.measure.installations import Installations

@@ -13,9 +13,9 @@ from pplbench.comparison.bisect.symptom import Symptom
 from pplbench.core.comparison import Comparison
 from pplbench.core.errors import BaselineError, CellError, InstallError, PplbenchError
 from pplbench.core.files import digest
-from pplbench.environments import baselines
-from pplbench.environments.baselines import Plan
+from pplbench.environments import plans
 from pplbench.environments.interpreters import Interpreter
+from pplbench.environments.plans import Plan
 from pplbench.metrics.table import Tolerances
 
 TRIES = 2  # of a comparison that is inconclusive
@@ -146,7 +146,7 @@ class Tracer:
         if end and isinstance(end.plan, Plan):
             return end.plan
         try:
-            return baselines.plan_record(self.installed, package_set.software)
+            return plans.plan_record(self.installed, package_set.software)
         except InstallError:
             if end is None:
                 raise
