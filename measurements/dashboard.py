@@ -2,6 +2,7 @@
 
 python -m measurements.dashboard speed RECORD
 python -m measurements.dashboard alerts RECORD
+python -m measurements.dashboard stories RECORD
 python -m measurements.dashboard jax FOLDER
 """
 
@@ -11,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from playwright.sync_api import sync_playwright
 
 from measurements import histories
 from measurements.gate import releases, runs
+from pplbench.core.software import Package
 from pplbench.record.entry import Entry
 from pplbench.record.runs import Run, read
 from pplbench.report.html.dashboard import Dashboard
@@ -100,6 +102,49 @@ def alerts(record: Path) -> None:
         print(f"{factor}× after {after} runs: {found} of {len(offsets)} found, {exact} at the very run")
 
 
+def _quiet(
+    real: Run, seed: int, cells: int, slower: Callable[[int], float], cpu_changes: bool
+) -> Iterator[Run]:
+    """45 nights with 3% noise and no spikes. A package changes whenever the cells' speed does."""
+    cell, rng = (
+        next(each for each in real.cells if each.passed and each.metrics["run_s"]),
+        np.random.default_rng(seed),
+    )
+    for night in range(45):
+        machine = msgspec.structs.replace(
+            cell.machine, hardware="new" if cpu_changes and night == 44 else "old"
+        )
+        same = {"machine": machine, "software": {"jax": Package(str(slower(night)))}}
+        times = slower(night) * np.exp(0.03 * rng.standard_normal(cells))
+        made = [
+            msgspec.structs.replace(
+                cell, name=f"{number}/ppl/nuts", metrics={**cell.metrics, "run_s": each}, **same
+            )
+            for number, each in enumerate(times)
+        ]
+        yield replace(real, cells=made, untimed=[])
+
+
+def stories(record: Path) -> None:
+    """How many cells the page flags, as worse or as not compared."""
+    real = read(record, Entry)
+    told = {
+        "no change": lambda night: 1,
+        "1.3× from night 25 of 45": lambda night: 1.3 if night >= 25 else 1,
+        "4×, and later 1.5×": lambda night: 1 if night < 20 else 4 if night < 35 else 1.5,
+        "4×, and later as at first": lambda night: 4 if 20 <= night < 35 else 1,
+        "4× on a new CPU last night": lambda night: 4 if night == 44 else 1,
+        "1.4× last night": lambda night: 1.4 if night == 44 else 1,
+    }
+    for story, slower in told.items():
+        boards = [
+            Dashboard(list(_quiet(real, seed, 30, slower, "CPU" in story))) for seed in range(HISTORIES)
+        ]
+        worse = sum(bool(board.worst(track)) for board in boards for track in board.tracks)
+        apart = sum(len(each) for board in boards for each in getattr(board, "not_compared", {}).values())
+        print(f"{story}: of {30 * HISTORIES} cells, {worse} worse and {apart} not compared")
+
+
 def jax(folder: Path) -> None:
     cell = runs.cell("numpyro", "eight_schools")
     for version in (releases.GOOD, releases.BAD):
@@ -114,4 +159,6 @@ def jax(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    {"speed": speed, "alerts": alerts, "jax": jax}[sys.argv[1]](Path(sys.argv[2]).absolute())
+    {"speed": speed, "alerts": alerts, "stories": stories, "jax": jax}[sys.argv[1]](
+        Path(sys.argv[2]).absolute()
+    )

@@ -42,6 +42,7 @@ class Measured:
     resumed: bool = field(default=False, repr=False)  # whether an unfinished run did the measuring
     custom_metrics: Mapping[str, float | None] = field(default_factory=dict, repr=False)
     comparison: Comparison | NotCompared | None = field(default=None, repr=False)
+    is_accepted: bool = field(default=False, repr=False)  # whether the user took any slowdown as deliberate
 
     @property
     def cell(self) -> Cell:

@@ -53,7 +53,7 @@ class Gate:
         )
         if not isinstance(outcome, Measured):
             return outcome
-        measured = on_measured(outcome, checkpoint)
+        measured = on_measured(replace(outcome, is_accepted=self._accepts(setup)), checkpoint)
         if measured.has_broken_draws or not (self.options.against or self.saved_runs):
             return measured
         saved = self._saved(setup, measured)
@@ -136,7 +136,7 @@ class Gate:
         figures = saved.saved.figures if isinstance(saved, AgainstSaved) else None
         objections = list(self.stats_rule(figures.stats) if figures else ())
         lacks_saved = isinstance(comparison, NotCompared) and comparison.had_saved_runs
-        accepted = (comparison.regressed or bool(objections) or lacks_saved) and self._accepts(setup)
+        accepted = (comparison.regressed or bool(objections) or lacks_saved) and measured.is_accepted
         if isinstance(comparison, Comparison) and comparison.regressed and not self.options.warn_only:
             objections.insert(0, Failure("regression", self.explain(comparison)))
         comparison = replace(comparison, stored=figures, accepted=accepted)

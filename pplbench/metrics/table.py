@@ -75,7 +75,8 @@ ROWS = (
     ),
     Metric(
         "peak_rss_mb", "peak memory", "MB", ".0f", Source.PROCESS,
-        "The most memory that the PPL used.",
+        "The most memory that the PPL used. For a call that includes any compiler that it starts, such as "
+        "Stan's. For the sampler alone it does not.",
         lambda of: Estimate(of.fit.peak_rss_mb),
         gate=Gating(0.15, ByLaunch(0.02, 0.02, stored_noise=STORED_MEMORY_NOISE, needs_compiling=True)),
         least_step=0.05, export="cost",
@@ -225,7 +226,7 @@ ROWS = (
     ),
     Metric(
         "off_cpu", "time off the CPU", "", ".3f", Source.PROCESS,
-        "The factor by which waiting stretches a round.",
+        "The factor by which sleeping or waiting, as for a file or a lock, lengthens a chain or a call.",
         None,
         gate=Gating(0.05, ByLaunch(0.006, 0.06, Launch.stretch)),
     ),

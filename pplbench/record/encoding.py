@@ -1,7 +1,7 @@
 """An entry: from a cell's outcome, and to and from JSON."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
 
@@ -31,8 +31,8 @@ from pplbench.record.schema import Json, strict
 
 # A history of many runs would not fit in memory with these.
 DETAILS = (
-    "instance", "versions", "build", "any_comparison", "custom", "chains", "calls", "pll_curve",
-    "error_curve", "posterior", "band",
+    "instance", "versions", "build", "custom", "chains", "calls", "pll_curve", "error_curve", "posterior",
+    "band",
 )  # fmt: skip
 
 
@@ -45,6 +45,7 @@ _BRIEF = msgspec.defstruct(
     "Entry",
     [
         *((name, Any, msgspec.field(default=None, name=f"({name})")) for name in DETAILS),
+        ("any_comparison", Any, msgspec.field(default=None, name="comparison")),
         ("settings", dict[str, int | float | str], {}),
         ("reference", _Present | None, None),
         ("software", Raw),
@@ -85,6 +86,7 @@ def of_outcome(outcome: Measured, machine: Machine, legend: Legend | None = None
         reference=_summary(result.reference) if result.reference else None,
         metrics=result.metrics,
         any_comparison=outcome.comparison,
+        is_accepted=outcome.is_accepted,
         standard_errors={name: se for name, (_, se) in score.estimates.items() if se is not None},
         custom=dict(outcome.custom_metrics),
         counts_start_gradients=True,
@@ -127,10 +129,12 @@ def encode(entry: Entry) -> Json:
 
 
 def decode(text: Raw | bytes, brief: bool = False) -> Entry:
-    """If `brief`, each of its DETAILS is None."""
+    """If `brief`, each of its DETAILS is None, and so are the saved figures in its comparison."""
     entry: Entry = msgspec.json.decode(text, type=_BRIEF if brief else Entry)  # type: ignore[assignment]
     entry.metrics = msgspec.structs.asdict(_METRICS.decode(text))
     entry.any_comparison = entry.any_comparison and comparisons.decode(entry.any_comparison)
+    if brief and entry.comparison:
+        entry.any_comparison = replace(entry.comparison, stored=None)
     if isinstance(software := entry.software, Raw):
         entry.software = _software(bytes(software))  # a view into the file would keep all of that in memory
     migrations.bring_up_to_date(entry)

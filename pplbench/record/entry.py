@@ -61,6 +61,7 @@ class Entry(Struct, kw_only=True):
     # In the file, the metrics are keys of the entry itself, and a comparison has a form of its own.
     metrics: dict[str, Number] = field(default={}, name="(metrics)")
     any_comparison: Any = field(name="comparison")
+    is_accepted: bool = field(default=False, name="accepted")
 
     standard_errors: dict[str, Number]
     custom: dict[str, Number]

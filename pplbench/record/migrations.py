@@ -19,6 +19,7 @@ def bring_up_to_date(entry: Entry) -> None:
         entry.is_approximation = "iterations" in entry.settings
     # "passed" once stood for every cell that did not fail.
     entry.outcome = verdict_of(not entry.passed, entry.is_biased, entry.unjudged)
+    entry.is_accepted |= bool(entry.comparison and entry.comparison.accepted)
     if not entry.counts_start_gradients:
         _count_start_gradients(entry)
     if entry.wanted_ess is None:

@@ -42,13 +42,17 @@ class Time:
 @dataclass(frozen=True)
 class Ranking:
     first: list[Time]  # the fastest, and those that tie with it
-    next: Time | None
+    rest: list[Time]
 
     @classmethod
     def of(cls, times: Iterable[Time | None]) -> Ranking:
         ordered = sorted(filter(None, times), key=lambda time: time.seconds)
         first = [time for time in ordered if time.is_no_slower_than(ordered[0])]
-        return cls(first, next((time for time in ordered if time not in first), None))
+        return cls(first, [time for time in ordered if time not in first])
+
+    @property
+    def next(self) -> Time | None:
+        return self.rest[0] if self.rest else None
 
     @property
     def is_undecided(self) -> bool:

@@ -47,6 +47,13 @@ def reason(cell: Entry) -> str:
     return "not ranked, since only a reference gives its inaccuracy"
 
 
+def in_words(cell: Entry) -> str:
+    """What each check that it failed means, after the reason for expecting that, if there is one."""
+    checks = (CHECKS.get(each.check, each.message) for each in cell.failures)
+    expected = [f"Expected: {cell.expected_failure}."] if cell.expected_failure else []
+    return " ".join(dict.fromkeys([*checks, *expected]))
+
+
 def brief(cell: Entry) -> str:
     """For a narrow column, in which only a biased sampler's verdict needs its reason."""
     return f"{BIASED}: {reason(cell)}" if cell.verdict == BIASED else cell.verdict

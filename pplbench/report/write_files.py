@@ -63,13 +63,14 @@ def of_run(
     folder: Path,
     image_kinds: Sequence[str] = (),
     warn: Callable[[str], None] = lambda _: None,
+    night: str | None = None,
 ) -> Iterator[Path]:
     """Gives each file as it is written, the page first."""
     protect(_inputs(paths), _outputs_of_run(folder, image_kinds))
     report = one_run.Report([runs.read(path) for path in dict.fromkeys(paths)])
     for omission in report.accuracy.omissions:
         warn(f"not pooled: {omission}")
-    yield write(folder / PAGE, report.page())
+    yield write(folder / PAGE, report.page(night))
     for name, text in report.accuracy.files():
         yield write(folder / "accuracy" / name, text)
     for kind in image_kinds:
@@ -110,7 +111,7 @@ def of_history(paths: Sequence[Path], folder: Path, advice: str) -> tuple[Path, 
     protect(_inputs(files), outputs)  # only now are the folders of the reports known
     for name, run in reported:
         with suppress(InputError):  # a record may have been cut down to what a history needs
-            list(of_run([run.file], folder / RUNS / name))
+            list(of_run([run.file], folder / RUNS / name, night=name))
     links = {name: f"{RUNS}/{name}/{PAGE}" for name in board.nights if (folder / RUNS / name / PAGE).exists()}
     write(folder / dashboard.FEED, board.feed())
     return write(folder / PAGE, board.page(links, left_out)), left_out

@@ -7,6 +7,7 @@ import sys
 from itertools import dropwhile
 from pathlib import Path
 
+import feedparser
 import pytest
 import yaml
 
@@ -118,10 +119,11 @@ def test_the_steps_fail_a_slower_pull_request_unless_it_is_labelled(project, tmp
     assert comment.endswith(summary)  # nothing in a real summary had to be made inert
 
 
-def test_the_nightly_steps_lead_from_the_shards_records_to_the_site(workflows, project, tmp_path):
+def test_three_nights_of_the_nightly_steps_publish_past_a_damaged_record(workflows, project, tmp_path):
     jobs = yaml.safe_load(workflows["nightly.yml"].read_text())["jobs"]
     [*_, timing] = [step["run"] for step in jobs["shard"]["steps"] if "run" in step]
-    publishing = dropwhile(lambda step: "pplbench merge" not in step.get("run", ""), jobs["publish"]["steps"])
+    timing = re.sub(r"--ppl \S+", "--ppl healthy,crash", timing)
+    publishing = [*dropwhile(lambda step: "merge" not in step.get("run", ""), jobs["publish"]["steps"])]
     variables = project.variables(
         "healthy crash",
         PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -132,25 +134,30 @@ def test_the_nightly_steps_lead_from_the_shards_records_to_the_site(workflows, p
     def run(script):
         return subprocess.run(["bash", "-ec", script], cwd=project.folder, env=variables).returncode
 
-    assert run(f"git init --bare -b records {tmp_path}/remote && git clone {tmp_path}/remote records") == 0
-    timing = re.sub(r"--ppl \S+", "--ppl healthy,crash", timing)
-    for shard in jobs["shard"]["strategy"]["matrix"]["shard"]:
-        run(timing.replace("${{ matrix.shard }}", str(shard)))
-    project.write("records/damaged.json", '{"benchmarks": [')
-    codes, actions = [], []
-    for step in publishing:
-        if not any(codes) or step.get("if") == "${{ !cancelled() }}":
-            if "run" in step:
-                codes.append(run(step["run"]))
-            else:
-                actions.append(step["uses"].partition("@")[0])
-    assert actions == ["actions/upload-pages-artifact", "actions/deploy-pages"]
-    assert codes == [0, 0, 1]
-    assert run(f"git -C {tmp_path}/remote ls-tree records | grep '[0-9].json'") == 0
+    def night(number):
+        """Its steps' exit codes, on a fresh checkout. The second night's record is cut short on the way."""
+        assert run(f"rm -rf records site shard-* tonight.json; git clone {tmp_path}/remote records") == 0
+        for shard in jobs["shard"]["strategy"]["matrix"]["shard"]:
+            run(timing.replace("${{ matrix.shard }}", str(shard)))
+        codes, actions = [], []
+        damage = 'cp() { head -c 900 "$1" > "$2"; }\n' * (number == 2)
+        for step in publishing:
+            if not any(codes) or step.get("if") == "${{ !cancelled() }}":
+                if "run" in step:
+                    codes.append(run(f"date() {{ echo night-{number}; }}\n{damage}{step['run']}"))
+                else:
+                    actions.append(step["uses"].partition("@")[0])
+        assert actions == ["actions/upload-pages-artifact", "actions/deploy-pages"]
+        return codes
+
+    assert run(f"git init --bare -b records {tmp_path}/remote") == 0
+    assert [night(number) for number in (1, 2, 3)] == [[0, 0, 0], [0, 0, 1], [0, 0, 1]]
+    assert run(f"test $(git -C {tmp_path}/remote ls-tree records | grep -c night-..json) = 3") == 0
     assert "2 passed, 2 error" in (tmp_path / "summary.md").read_text()
     site = project.folder / "site"
-    for name in ("index.html", "alerts.xml"):
-        assert "2 cells failing since" in (site / name).read_text()
-    assert "Left out: damaged.json" in (site / "index.html").read_text()
-    [link] = re.findall(r'href="([^"]+)">Latest report', (site / "index.html").read_text())
+    page, feed = (site / "index.html").read_text(), feedparser.parse(site / "alerts.xml")
+    assert all(words in page for words in ("2 runs of", "2 cells failing since", "Left out: night-2.json"))
+    assert (feed.bozo, feed.version) == (False, "atom10")
+    assert any(entry.title.startswith("2 cells failing since") for entry in feed.entries)
+    [link] = re.findall(r'href="([^"]+)">Latest report', page)
     assert "gp_regression/crash/nuts" in (site / link).read_text()

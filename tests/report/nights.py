@@ -50,6 +50,18 @@ class Night:
     def fail(self, name, message="rhat_max is 2"):
         self.cells[name] |= {"outcome": "failed", "failures": [{"check": "rhat_max", "message": message}]}
 
+    def judge(self, name, verdict, ratio, **old):
+        """As the gate does, against these older packages."""
+        cell, change = (
+            self.cells[name],
+            {"verdict": verdict, "ratio": ratio, "interval": [ratio] * 2, "tolerance": 0.04},
+        )
+        packages = {
+            package: [version, cell["software"][package]["version"]] for package, version in old.items()
+        }
+        about = {"baseline": "old", "method": "side by side", "launches": 3, "verdict": verdict}
+        cell["comparison"] = {**about, "changes": {"run_s": change}, "packages": packages}
+
     def end(self, name, kind, reason, keep_software=False):
         software = self.cells.pop(name)["software"]
         self.untimed[kind].append({"cell": name, "test": name, "reason": reason})

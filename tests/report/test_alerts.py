@@ -51,8 +51,78 @@ def test_a_large_slowdown_has_one_alert_from_its_first_morning(board, mornings, 
     assert found.bisect(alert.first) == f"pplbench bisect --good jax==1 --bad jax==2 {A}"
 
 
-def test_a_young_history_shows_a_large_slowdown_until_it_is_old_news(board):
-    assert [len(board(upgrade_at(1), length=length).worse) for length in (2, 10, 30)] == [1, 1, 0]
+@pytest.mark.parametrize("length", [2, 10, 70])
+def test_a_large_slowdown_of_the_second_night_stays_listed(board, length):
+    assert [alert.lead.run for alert in board(upgrade_at(1), length=length).worse] == [1]
+
+
+@pytest.mark.parametrize(("accepted", "is_open"), [(None, True), (20, True), (40, False)])
+def test_a_slowdown_stays_listed_until_it_is_accepted(board, accepted, is_open):
+    def change(night):
+        night.slow(STAN, 1.3 if night.number >= 25 else 1)
+        night.cells[STAN]["accepted"] = night.number == accepted
+
+    found = board(change, length=45)
+    [track] = [each for each in found.tracks if each.name == STAN]
+    assert ([alert.lead.run for alert in found.worse], bool(found.worst(track))) == ([25] * is_open, is_open)
+
+
+@pytest.mark.parametrize(("first", "partly"), [(10, 20), (10, 29), (26, 28), (25, 28)])
+@pytest.mark.parametrize("left", [1.5, 1.2])
+def test_what_is_left_of_a_slowdown_stays_open(board, first, partly, left):
+    found = board(
+        lambda night: night.slow(A, 1 if night.number < first else 4 if night.number < partly else left)
+    )
+    [alert] = found.alerts
+    lead = alert.lead
+    assert (found.worse, lead.run) == ([alert], first)
+    assert (lead.peak / lead.before, lead.after / lead.before) == pytest.approx((4, left), rel=0.07)
+
+
+@pytest.mark.parametrize("mornings", [1, 2, 3])
+def test_a_change_far_beyond_a_cells_own_noise_shows_at_once(board, mornings):
+    found = board(upgrade_at(30 - mornings, 1.3))
+    assert [(alert.lead.run, alert.is_confirmed) for alert in found.worse] == [(30 - mornings, False)]
+    assert found.new_packages == ({"numpyro": ["jax 1 → 2"]} if mornings == 1 else {})
+
+
+@pytest.mark.parametrize("is_upgraded", [False, True])
+def test_on_a_machine_with_spikes_that_takes_most_cells_of_a_ppl_and_a_new_package(board, is_upgraded):
+    many = [f"m{number}/numpyro/nuts" for number in range(4)]
+
+    def change(night):
+        night.slow(STAN, 2.2 if night.number == 10 else 1)
+        for name in many if night.number == 29 else ():
+            night.slow(name, 1.4)
+            night.upgrade("jax" if is_upgraded else "nothing")
+
+    assert [len(alert.rows) for alert in board(change, names=[*many, STAN]).worse] == [4] * is_upgraded
+
+
+def test_the_gate_finds_what_the_times_cannot_and_says_when_it_is_undone(board):
+    def change(night):
+        if 27 <= night.number < 31:
+            night.upgrade("jax")
+            night.judge(A, "regressed", 1.06, jax="1")
+        night.cells[A]["machine"]["hardware"] = f"Runner {night.number}"
+
+    [alert] = board(change).worse
+    assert (alert.lead.run, alert.lead.size, alert.is_confirmed) == (27, "1.06×", True)
+    assert alert.first.cause.changes == ["jax 1 → 2"]
+    mended = board(
+        lambda night: (change(night), night.number == 31 and night.judge(A, "unchanged", 1)), length=32
+    )
+    assert (mended.worse, [alert.lead.undone for alert in mended.resolved]) == ([], [31])
+
+
+@pytest.mark.parametrize(("against", "alerts"), [({"jax": "1"}, 0), ({}, 1)])
+def test_the_gate_clears_a_slow_night_only_if_it_ran_the_software_of_the_night_before(board, against, alerts):
+    def change(night):
+        upgrade_at(29)(night)
+        if night.number == 29:
+            night.judge(A, "unchanged", 1.0, **against)
+
+    assert len(board(change).worse) == alerts
 
 
 def test_spikes_raise_the_bar_for_a_first_morning(board):
@@ -122,14 +192,23 @@ def test_losing_an_old_improvement_is_an_alert(board):
     assert ([alert.lead.run for alert in found.worse], found.resolved, found.better) == ([24], [], [])
 
 
-def test_other_hardware_or_settings_are_no_step(board):
+def test_other_hardware_or_settings_are_no_step_but_are_listed_for_a_while(board):
     def change(night):
         if night.number >= 20:
             night.cells[A]["machine"]["hardware"], night.cells[B]["fingerprint"] = "Abacus", "another"
             night.slow(A, 10)
             night.slow(B, 10)
 
-    assert board(change).alerts == []
+    found = board(change)
+    assert found.alerts == []
+    assert {
+        reason: (run, each.track.name, round(each.ratio))
+        for (run, reason), [each] in found.not_compared.items()
+    } == {
+        "the hardware changed from Slide rule to Abacus": (20, A, 10),
+        "the data, program or settings changed": (20, B, 10),
+    }
+    assert board(change, length=35).not_compared == {}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,17 @@ from pplbench import cli
 from pplbench.report import write_files
 from tests.report import nights
 from tests.report.nights import CELLS, TRACEBACK
-from tests.report.pages import PHONE, POINTS, drawn, fits_its_width, saved, serious_faults, tab_to, tap_beside
+from tests.report.pages import (
+    PHONE,
+    POINTS,
+    drawn,
+    fits_its_width,
+    reopens_each_view,
+    saved,
+    serious_faults,
+    tab_to,
+    tap_beside,
+)
 from tests.report.records import HOSTILE
 
 A, B, STAN = CELLS
@@ -46,7 +56,7 @@ def site(tmp_path_factory):
 def assert_shows(page, cell, metric, day):
     expect(page.locator("#chooser")).to_have_value(cell)
     expect(page.locator(PLOT)).to_have_attribute("data-file", f"{cell}-{metric}")
-    expect(page.locator("#night h3")).to_contain_text(day)
+    expect(page.locator("#night h3")).to_contain_text(f"{cell} on {day}")
     assert drawn(page) == [metric]
 
 
@@ -101,6 +111,51 @@ def test_an_alert_leads_to_its_plot_and_the_address_holds_the_view(site, visit):
     assert_shows(page, A, "run_s", "2026-01-30")
 
 
+def test_every_control_is_in_the_address_and_so_is_the_first_view(site, visit):
+    page = visit(site)
+    drawn(page)
+    assert f"cell={B}&metric=compile_s" in page.url
+    names = reopens_each_view(page, visit, site)
+    assert {*names} == {"cell", "metric", "search", "ppl", "model", "workload", "sort-cells"}
+
+
+def test_a_copied_date_link_opens_its_own_cell_and_back_returns_the_focus(site, visit):
+    page = visit(site, f"#cell={B}&metric=run_s")
+    link = page.locator("#shifts a").first
+    assert f"cell={B.replace('/', '%2F')}&" in link.get_attribute("href")
+    drawn(page)
+    (failing := page.locator("#failing").get_by_role("link", name=STAN)).press("Enter")
+    assert_shows(page, STAN, "run_s", "2026-01-30")
+    page.go_back()
+    expect(failing).to_be_focused()
+
+
+def test_a_phone_steps_from_night_to_night(site, visit):
+    page = visit(site, f"#cell={A}&at=night", **PHONE)
+    drawn(page)
+    expect(page.get_by_role("link", name="Next run")).to_have_count(0)
+    for name in ("Previous run", "Previous run", "Next run"):
+        page.get_by_role("link", name=name).tap()
+    assert_shows(page, A, "run_s", "2026-01-29")
+
+
+def test_the_top_says_what_could_not_be_compared_and_what_is_new(command, tmp_path, visit):
+    def change(night):
+        if night.number == 29:
+            night.cells[A]["machine"]["hardware"] = "Abacus"
+            night.slow(A, 4)
+            night.upgrade("jax")
+
+    command("report", nights.write(tmp_path / "records", change))
+    page = visit()
+    expect(page.locator("#not-compared h3")).to_be_in_viewport()
+    expect(page.locator("#not-compared")).to_contain_text(
+        re.compile(r"from Slide rule to Abacus.*was [34]\.\d+×", re.DOTALL)
+    )
+    expect(page.locator("#alerts")).to_contain_text("among the runs that could be compared")
+    expect(page.locator("#new-packages")).to_contain_text("numpyro: jax 1 → 2")
+
+
 def test_an_unknown_cell_is_not_replaced_by_another(site, visit):
     page = visit(site, "#cell=renamed/stan/nuts")
     expect(page.get_by_role("alert")).to_contain_text("no cell named “renamed/stan/nuts”")
@@ -139,7 +194,8 @@ def test_a_plot_seen_earlier_is_whole_after_a_resize_and_is_saved_with_its_name(
     page.go_back()
     assert drawn(page) == ["run_s"]
     assert len(saved(page.locator(PLOT), "PNG").path().read_bytes()) > 10_000
-    assert f"{B}: run" in saved(page.locator(PLOT), "SVG").path().read_text()
+    text = saved(page.locator(PLOT), "SVG").path().read_text()
+    assert (f"{B}: run" in text, "The latest run had jax 2, numpyro 1." in text) == (True, True)
 
 
 def test_an_axis_stays_above_zero_where_the_values_do(command, tmp_path, visit):
@@ -156,6 +212,8 @@ def test_cells_are_searched_and_filtered(site, visit):
     shown = page.locator("#cells tbody tr:visible th")
     page.get_by_label("Search").press_sequentially("NUMPYRO worse")
     expect(shown).to_have_text([B])
+    page.get_by_label("Search").fill("failing")
+    expect(shown).to_have_text([STAN])
     page.go_back()
     expect(shown).to_have_count(4)
     page.locator("#cells").get_by_label("Model").select_option("a")
@@ -172,6 +230,18 @@ def test_axe_finds_no_serious_fault(site, visit, device):
     page = visit(site, **device)
     drawn(page)
     assert (serious_faults(page), fits_its_width(page)) == ([], True)
+
+
+def test_a_nights_report_opens_on_the_cells_model_and_leads_back(command, record, tmp_path, visit):
+    command("report", histories.write(histories.nights(record, 2, 3, {}), tmp_path / "history"))
+    page = visit()
+    cell = page.locator("#chooser option").last.get_attribute("value")
+    page.select_option("#chooser", cell)
+    page.get_by_role("link", name="Previous run").click()
+    page.get_by_role("link", name="The report of this run").click()
+    expect(page.locator(".panel:visible")).to_have_attribute("data-model", cell.partition("/")[0])
+    page.get_by_role("link", name="Dashboard").click()
+    assert_shows(page, cell, "run_s", "2026-01-01")
 
 
 def test_a_night_links_to_its_report_and_older_reports_are_kept(

@@ -8,7 +8,18 @@ import pytest
 from playwright.sync_api import expect
 
 from pplbench.report import style
-from tests.report.pages import PHONE, POINTS, drawn, fits_its_width, saved, serious_faults, tab_to, tap_beside
+from tests.report.pages import (
+    EMPTY,
+    PHONE,
+    POINTS,
+    drawn,
+    fits_its_width,
+    reopens_each_view,
+    saved,
+    serious_faults,
+    tab_to,
+    tap_beside,
+)
 from tests.report.records import HOSTILE, cells, regress, with_hostile_names
 
 PANEL = ".panel:not([hidden])"
@@ -86,6 +97,111 @@ def test_the_address_holds_the_view_through_a_link_a_reload_back_and_a_resize(co
     expect(page.locator(f"{posterior} svg")).to_contain_text("unmixed")
     assert len(saved(page.locator(posterior), "PNG").path().read_bytes()) > 10_000
     expect(visit(address="#model=other").get_by_role("alert")).to_contain_text("no model named “other”")
+
+
+def test_every_control_is_in_the_address(command, record, visit, tmp_path):
+    command("report", record)
+    page = visit()
+    drawn(page)
+    names = reopens_each_view(page, visit, tmp_path / "pplbench-report/index.html")
+    assert {*names} >= {"model", "sort-chain", "without", "compared", "parameter", "models.metric", "zoom"}
+
+
+def test_every_figure_says_when_it_is_empty(command, record, visit):
+    command("report", record)
+    page = visit()
+    names = drawn(page)
+    while (ticked := page.locator("[data-view=without]:checked:visible")).count():
+        ticked.first.uncheck()
+    for _ in range(2):
+        left = drawn(page)
+        assert left == ["changes", "function"]  # these have no PPLs to untick
+        expect(page.locator("figure:visible", has_text=EMPTY)).to_have_count(len(names) - len(left))
+        assert page.evaluate("document.documentElement.scrollHeight") < 20_000
+        page.reload()
+
+
+def test_each_entry_of_the_menu_leads_to_a_place_of_its_own(command, record, visit):
+    command("report", record)
+    page = visit()
+    ids = page.locator("[id]").evaluate_all(
+        "all => all.filter(each => !each.closest('svg')).map(each => each.id)"
+    )
+    assert len(ids) == len(set(ids))
+    for name, place in (
+        ("Across models", "#across-models"),
+        ("Predictions", f"{PANEL} [data-name=pll-draws]"),
+    ):
+        page.locator("nav").get_by_role("link", name=name).click()
+        expect(page.locator(place)).to_be_in_viewport()
+    page.locator("#across-models").get_by_label("Algorithm").select_option("advi")
+    expect(page.locator(place).get_by_label("Algorithm")).to_have_value("all")
+
+
+def test_each_model_leads_with_a_sentence_a_chart_and_those_left_out(command, record, visit):
+    for cell in cells(record).values():
+        cell["seconds_to_ess"], cell["comparison"] = 3 if cell["ppl"] == "sleepy" else 1, None
+        cell["standard_errors"]["seconds_to_ess"] = 0.02
+        cell |= {"compile_queued_s": 0, "chains": [{**each, "queued_s": 0} for each in cell["chains"]]}
+    command("report", record)
+    first = visit().locator(".headline").first
+    expect(first.locator("p").first).to_have_text(
+        "healthy nuts is soonest, at 1.00 s: 3.00× as fast as sleepy nuts (95% interval 2.81× to 3.20×)."
+    )
+    expect(first.locator(".bars")).to_be_in_viewport(ratio=1)
+    short, long = (each.bounding_box()["width"] for each in first.locator(".bars i").all())
+    assert long / short == pytest.approx(3, rel=0.02)
+    expect(first).to_contain_text(
+        re.compile(r"unmixed nuts.*\(failed the checks\).*crash nuts.*\(gave an error\)")
+    )
+
+
+def test_a_shared_core_is_named_in_every_saved_figure_of_times_and_on_a_regression(
+    command, record, visit, tmp_path
+):
+    cell = cells(record)["gp_regression/healthy/nuts"]
+    regress(cell)
+    for chain in cell["chains"]:
+        chain |= {"wall_s": 2, "cpu_s": 1, "off_cpu_s": 0, "queued_s": 1}
+    command("report", record, "--figures=svg")
+    expect(visit().locator("#comparison article")).to_contain_text("shared core")
+
+    def words(name):
+        return " ".join(
+            ElementTree.parse(tmp_path / f"pplbench-report/figures/{name}.svg").getroot().itertext()
+        )
+
+    timed = ("time", "efficiency", "accuracy", "pll-seconds", "error-seconds")
+    for name in ("models", "changes", *(f"gp_regression-{each}" for each in timed)):
+        assert all(text in words(name) for text in ("Shared core: ", "With numpy ", "Slide rule")), name
+    posterior = words("gp_regression-posterior-rho")
+    assert ("The posterior of rho" in posterior, "Shared core" in posterior) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("slowest", "labels"), [(40, ["1", "2", "5", "10", "20"]), (1e5, ["1", "10", "100"])]
+)
+def test_a_log_axis_has_enough_labels(command, record, visit, slowest, labels):
+    for cell in cells(record).values():
+        cell["seconds_to_ess"] = cell["cold_seconds_to_ess"] = slowest if cell["ppl"] == "sleepy" else 1
+        cell["run_s"], cell["compile_s"], cell["standard_errors"] = 1, 0, {}
+    command("report", record)
+    page = visit()
+    drawn(page)
+    shown = page.locator(
+        f'{PANEL} [data-name=time] [aria-label^="X-axis"] .role-axis-label text[opacity="1"]'
+    )
+    assert [text for text in shown.all_text_contents() if text][: len(labels)] == labels
+
+
+def test_the_page_explains_its_words(command, record, visit):
+    cell = cells(record)["gp_regression/unmixed/nuts"]
+    cell["expected_failure"] = "its chains stay apart"
+    command("report", record)
+    page = visit()
+    assert {"@call", "quick tier", "launch", "unbounded"} <= {*page.locator("dfn").all_text_contents()}
+    verdict = page.locator(f"{PANEL} [data-cell='{cell['cell']}'] .verdict").inner_text()
+    assert ("The chains disagree" in verdict, "stay apart" in verdict, "_" in verdict) == (True, True, False)
 
 
 def test_a_saved_figure_says_what_it_shows(command, record, visit):

@@ -52,7 +52,8 @@ def figures(
         notes = _notes(hardware, drawn, [pool for pool in group if pool not in drawn])
         name = f"error-{view.name}" + f"-{number}" * (len(groups) > 1)
         caption = (
-            f"Lower left is better, and the grey rule is {ACCURATE}. An approximation is a point at its"
+            "b² is a chain's squared error in the mean of x², in units of its posterior variance."
+            f" Lower left is better, and the grey rule is {ACCURATE}. An approximation is a point at its"
             " final b². A dashed line or a hollow mark is a cell that failed its checks."
         )
         key = "; ".join(["Median over chains, and 95% interval", next(iter(sizes(drawn))), *notes]) + "."
@@ -61,7 +62,9 @@ def figures(
             Choice("warmup", "With warm-up", view.with_warmup),
         ]
         title = f"b² against {view.unit}"
-        yield Figure(name, title, caption, key, _chart(drawn, view, looks), choices, problem)
+        cells = [cell for pool in drawn for cell in pool.cells]
+        chart = _chart(drawn, view, looks)
+        yield Figure(name, title, caption, key, chart, choices, problem, view.unit == "seconds", cells)
 
 
 def _notes(hardware: str | None, drawn: Sequence[Pool], absent: Sequence[Pool]) -> Iterator[str]:
@@ -101,13 +104,9 @@ def _row(pool: Pool, view: Counting, usual_size: str) -> Spec:
     }
 
 
-def _axis(field: str, title: str) -> Spec:
+def _axis(field: str, title: str, channel: str = "x") -> Spec:
     """`title` is an expression."""
-    encoding = parts.logarithmic(field, None)
-    far_from_one = "datum.value >= 1e7 || datum.value < 1e-5"
-    label = f"datum.label && format(datum.value, {far_from_one} ? '~e' : ',.3~r')"
-    encoding["axis"]["labelExpr"] = label
-    return parts.titled(encoding, title)
+    return parts.titled(parts.logarithmic(field, None, channel), title)
 
 
 def _chart(pools: Sequence[Pool], view: Counting, looks: Mapping[str, Look]) -> Spec:
@@ -117,7 +116,7 @@ def _chart(pools: Sequence[Pool], view: Counting, looks: Mapping[str, Look]) -> 
     colours, shapes = zip(*(looks[pool.name] for pool in pools), strict=True)
     names = parts.unique(rows, "cell")
     x = _axis(view.unit, f"warmup ? {Counting(view.unit, True).title!r} : {Counting(view.unit).title!r}")
-    y = _axis("b²", f"'b², ' + {COORDINATES}[coordinates]")
+    y = _axis("b²", f"'b², ' + {COORDINATES}[coordinates]", "y")
     y["axis"]["labelFlush"] = False
     most_columns = 3 if max(len(row["cell"]) for row in rows) < 30 else 2
     legend = {"columns": {"expr": f"width > 500 ? {most_columns} : 1"}, "symbolOpacity": 1}

@@ -22,7 +22,7 @@ def figures(cells: Sequence[Entry]) -> Iterator[Figure]:
         return
     order = parts.unique(rows, "cell")
     x, y = parts.logarithmic("ratio", "new ÷ old"), parts.names("cell", order)
-    x["axis"] |= {"values": {"expr": TICKS}, "tickCount": 20}
+    x["axis"] |= {"values": {"expr": TICKS}, "tickCount": 20, "labelExpr": "format(datum.value, '.3~r')"}
     tooltip = parts.tooltip("cell", "verdict", numbers=("ratio", "low", "high"))
     shared: Spec = {"y": y, "color": parts.by_ppl(rows, legend=False), "tooltip": tooltip}
     bounded = "datum.low > 0 && datum.high > 0"
@@ -31,11 +31,19 @@ def figures(cells: Sequence[Entry]) -> Iterator[Figure]:
         parts.layer({"type": "rule", "strokeWidth": 2}, bounded, **shared, **parts.interval("x", x)),
         parts.layer({"type": "circle", "size": 60, "opacity": 1}, **shared, x=x),
     ]
-    chart = parts.chart(rows, layers, parts.ROWS, transform=[{"filter": "datum.metric === compared"}])
+    chart = parts.chart(rows, layers, parts.ROWS, transform=[{"filter": "datum.compared === compared"}])
     regressed_first = sorted(rows, key=lambda row: row["verdict"] != "regressed")
-    choices = [Choice.among("compared", "Metric", parts.unique(regressed_first, "metric"))]
-    key = "A line is the ratio's interval, where that is bounded."
-    yield Figure("changes", "Ratios to the baseline", "Left is better, except for ESS.", key, chart, choices)
+    choices = [Choice.among("compared", "Metric", parts.unique(regressed_first, "compared"))]
+    key = "A line is the ratio's interval, where that is bounded. The grey rule is no change."
+    yield Figure(
+        "changes",
+        "Ratios to the baseline",
+        "Left is better, except for ESS.",
+        key,
+        chart,
+        choices,
+        cells=cells,
+    )
 
 
 def _rows(cell: Entry) -> Iterator[Spec]:
@@ -45,4 +53,4 @@ def _rows(cell: Entry) -> Iterator[Spec]:
         if COMPARED[name].ratio and 0 < change.value < math.inf:
             low, high = (end if math.isfinite(end) else None for end in (change.low, change.high))
             ratio = {"ratio": change.value, "low": low, "high": high}
-            yield {**about, "metric": COMPARED[name].label, "verdict": change.verdict, **ratio}
+            yield {**about, "compared": COMPARED[name].label, "verdict": change.verdict, **ratio}

@@ -29,8 +29,8 @@ TRIANGLE = {"type": "point", "shape": "triangle-up", "filled": True, "size": 80,
 RULE = {"type": "rule", "strokeWidth": 2, "strokeDash": [5, 3]}
 KEY = (
     "A dashed rule is a change, and a cross a result that failed its checks. A triangle is a run without a"
-    " result: red for an error, and grey if it was not run. Other hardware or settings have"
-    " a line of their own."
+    " result: red for an error, and grey if it was not run. A line joins the runs that had the same"
+    " hardware and settings."
 )
 LARGEST = "peek(domain('y'))"
 IN_SECONDS = (
@@ -45,7 +45,7 @@ def figures() -> list[Figure]:
 
 def _caption(metric: str) -> str:
     better = METRICS[metric].better.title()
-    return f"{METRICS[metric].meaning} {better} is better. Choose a point to see its run."
+    return f"{METRICS[metric].meaning} {better} is better."
 
 
 def _chart(metric: str) -> Spec:

@@ -81,11 +81,25 @@ class Choice:
 class Figure:
     name: str  # of its file
     title: str
-    caption: str  # how to read it, for the page alone
-    key: str  # what its marks mean, for the page and for its file
+    caption: str  # how to read it
+    key: str  # what its marks mean
     chart: Spec
     choices: Sequence[Choice] = ()
     subject: str = ""  # the model that it is about
+    shows_time: bool = True
+    cells: Sequence[Entry] = ()  # that it is drawn from
+
+    @property
+    def warning(self) -> str:
+        busy = dict.fromkeys(cell.contender for cell in self.cells if self.shows_time and cell.queued)
+        return f"Shared core: other work stretched the times of {'; '.join(busy)}." if busy else ""
+
+    @property
+    def origin(self) -> str:
+        """The versions and, for times, the hardware."""
+        versions = dict.fromkeys(each for cell in self.cells for each in _main_versions(cell))
+        hardware = dict.fromkeys(f"on {cell.hardware}" for cell in self.cells if self.shows_time)
+        return f"With {', '.join([*versions, *hardware])}." if versions else ""
 
     @property
     def ppls(self) -> list[str]:
@@ -97,7 +111,11 @@ class Figure:
         """Vega-Lite's, with a title that lets the figure stand alone."""
         hidden = "(length(without) ? 'Without ' + join(without, ', ') + '.' : '')"
         chosen = " + ".join([*(choice.in_words for choice in self.choices), hidden])
-        lines = [*map(json.dumps, textwrap.wrap(self.key, LINE_CHARACTERS)), chosen]
+        texts = (f"{self.caption} {self.key}".strip(), self.warning, self.origin)
+        lines = [
+            *(json.dumps(line) for text in texts for line in textwrap.wrap(text, LINE_CHARACTERS)),
+            chosen,
+        ]
         title = f"{self.subject}: {self.title}" if self.subject else self.title
         params = [{"name": each.name, "value": each.value} for each in self.choices]
         return {
@@ -105,6 +123,13 @@ class Figure:
             "title": {"text": title, "subtitle": {"expr": f"[{', '.join(lines)}]"}},
             "params": [*params, {"name": "without", "value": []}],
         }
+
+
+def _main_versions(cell: Entry) -> list[str]:
+    """Of the PPL, of the package beneath it, and of any that supplies its algorithm."""
+    names = [*list(cell.versions)[:2], cell.key.algorithm, str(cell.settings.get("runtime"))]
+    known = {**cell.versions, **{name: str(each) for name, each in cell.software.items()}}
+    return [f"{name} {known[name]}" for name in dict.fromkeys(names) if name in known]
 
 
 def chart(rows: Sequence[Spec], layers: Sequence[Spec], height: int | Spec = 300, **more: Any) -> Spec:
@@ -208,8 +233,14 @@ def number(field: str, title: str | None, **scale: Any) -> Spec:
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": {"tickCount": 6}}
 
 
-def logarithmic(field: str, title: str | None, **scale: Any) -> Spec:
-    axis = {"format": ",.3~r", "tickCount": 4, "labelOverlap": "greedy", "labelSeparation": 8}
+def logarithmic(field: str, title: str | None, channel: str = "x", **scale: Any) -> Spec:
+    """A short axis labels every tick. A longer one labels 1, 2 and 5 times a power of ten, or just those."""
+    span = f"peek(domain('{channel}')) / domain('{channel}')[0]"
+    digit = "slice(format(datum.value, '.0e'), 0, 1)"
+    is_labelled = f"{span} < 12 || {digit} === '1' || ({span} < 5000 && test(/[25]/, {digit}))"
+    label = "format(datum.value, datum.value >= 1e7 || datum.value < 1e-5 ? '~e' : ',.3~r')"
+    axis: Spec = {"tickCount": 8, "labelExpr": f"{is_labelled} ? {label} : ''"}
+    axis |= {"labelOverlap": "greedy", "labelSeparation": 4}
     axis["labelFlush"] = 12  # a label near the axis's end would be cut off
     scale = {"type": "log", "nice": False, "padding": 12, **scale}
     return {"field": field, "type": "quantitative", "title": title, "scale": scale, "axis": axis}

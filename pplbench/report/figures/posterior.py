@@ -57,7 +57,8 @@ def _parameters(name: str, rows: Sequence[Spec], reference: dict[str, float | No
         key += " The grey rule is the reference's mean."
     chart = parts.chart(rows, layers, parts.ROWS, transform=chosen)
     choices = [Choice.among("parameter", "Parameter", parameters)]
-    return Figure(name, "The parameters' posteriors", "Right answers line up.", key, chart, choices)
+    title = f"The posterior of {parameters[0]}" if len(parameters) == 1 else "The parameters' posteriors"
+    return Figure(name, title, "Right answers line up.", key, chart, choices, shows_time=False)
 
 
 def _function(cells: Sequence[Entry]) -> Iterator[Figure]:
@@ -95,6 +96,5 @@ def _function(cells: Sequence[Entry]) -> Iterator[Figure]:
         band.truth
     )
     choices = [Choice.among("cell", "Cell", parts.unique(rows, "cell"))]
-    yield Figure(
-        "function", "The function's posterior", "", key, parts.chart(rows, layers, transform=chosen), choices
-    )
+    chart = parts.chart(rows, layers, transform=chosen)
+    yield Figure("function", "The function's posterior", "", key, chart, choices, shows_time=False)

@@ -30,7 +30,7 @@ def figures(cells: Sequence[Entry], to_save: bool = False) -> Iterator[Figure]:
         Choice("zoom", "Zoom in on the converged end", False),
     ]
     chart = _chart(rows, reference, "draws", "draws of a chain")
-    yield Figure("pll-draws", "PLL against draws", CAPTION, key, chart, choices)
+    yield Figure("pll-draws", "PLL against draws", CAPTION, key, chart, choices, shows_time=False)
     chart = _chart([row for row in rows if row["seconds"]], reference, "seconds", "seconds of a chain")
     key += " Warm-up counts, and compilation does not. An approximation is a point."
     yield Figure("pll-seconds", "PLL against time", CAPTION, key, chart, choices)

@@ -65,7 +65,8 @@ def _times(cells: Sequence[Entry]) -> Spec | None:
     if not rows:
         return None
     order = parts.unique(sorted(rows, key=lambda row: row["seconds"]), "cell")
-    x, y = parts.logarithmic("seconds", "seconds to the wanted ESS"), parts.names("cell", order)
+    title = f"seconds to an effective sample size (ESS) of {cells[0].wanted_ess:,}"
+    x, y = parts.logarithmic("seconds", title), parts.names("cell", order)
     has_cold = "isValid(datum['with compilation'])"
     shared: Spec = {"y": y, "color": parts.by_ppl(rows, legend=False)}
     tooltip = parts.tooltip("cell", "verdict", numbers=("seconds", "with compilation"))
@@ -89,7 +90,7 @@ def _efficiency(cells: Sequence[Entry]) -> Iterator[Figure]:
         marks = parts.points(
             rows,
             x=_padded_axis(rows, x, x),
-            y=_padded_axis(rows, y, y),
+            y=_padded_axis(rows, y, y, "y"),
             tooltip=parts.tooltip("cell", "verdict", numbers=(x, y)),
         )
         caption = "A better algorithm lies to the right, and a faster implementation higher."
@@ -97,10 +98,10 @@ def _efficiency(cells: Sequence[Entry]) -> Iterator[Figure]:
         yield Figure("efficiency", "Effective draws", caption, key, parts.chart(rows, [marks]))
 
 
-def _padded_axis(rows: Sequence[Spec], field: str, title: str) -> Spec:
+def _padded_axis(rows: Sequence[Spec], field: str, title: str, channel: str = "x") -> Spec:
     """An axis cropped to its marks would spread a difference within the noise across the figure."""
     values = [row[field] for row in rows]
-    return parts.logarithmic(field, title, domain=[min(values) / 1.5, max(values) * 1.5])
+    return parts.logarithmic(field, title, channel, domain=[min(values) / 1.5, max(values) * 1.5])
 
 
 def _accuracy(cells: Sequence[Entry]) -> Iterator[Figure]:
@@ -114,7 +115,7 @@ def _accuracy(cells: Sequence[Entry]) -> Iterator[Figure]:
         marks = parts.points(
             rows,
             x=_padded_axis(rows, "seconds", "seconds in the sampler, after compiling"),
-            y=_padded_axis(rows, "inaccuracy", style.title("accuracy_sds")),
+            y=_padded_axis(rows, "inaccuracy", style.title("accuracy_sds"), "y"),
             tooltip=parts.tooltip("cell", "verdict", numbers=("seconds", "inaccuracy")),
         )
         key = f"Inaccuracy is the worst parameter's, of which chance explains up to about 0.15. {HOLLOW}"
@@ -158,8 +159,11 @@ def _across_models(panels: Sequence[Panel]) -> Iterator[Figure]:
             tooltip=parts.tooltip("instance", "cell", "verdict", "metric", numbers=("value",)),
         )
         chart = parts.chart(rows, [marks], 44 * len(order), transform=CHOSEN)
+        cells = [cell for panel in panels for cell in panel.cells if any(_metric_rows(cell))]
         key = f"Run time is that of a chain. {HOLLOW}"
-        yield Figure("models", "Each algorithm across models", WHICH_WAY, key, chart, _choices(rows))
+        yield Figure(
+            "models", "Each algorithm across models", WHICH_WAY, key, chart, _choices(rows), cells=cells
+        )
 
 
 def _scaling(cells: Sequence[Entry]) -> Iterator[Figure]:
@@ -181,11 +185,11 @@ def _scaling(cells: Sequence[Entry]) -> Iterator[Figure]:
         if rows:
             place = {
                 "x": parts.logarithmic("n", "n, training and test rows"),
-                "y": parts.titled(parts.logarithmic("value", None), "metric"),
+                "y": parts.titled(parts.logarithmic("value", None, "y"), "metric"),
             }
             lines = {**place, "color": parts.by_ppl(rows), "detail": {"field": "line"}}
             tooltip = parts.tooltip("cell", "verdict", "metric", numbers=("n", "value"))
             layers = [{"mark": "line", "encoding": lines}, _marks(rows, **place, tooltip=tooltip)]
             chart, model = parts.chart(rows, layers, transform=CHOSEN), family[0].key.model
-            title, key = f"Time against size: {model}", f"Only n differs. {HOLLOW}"
-            yield Figure(f"size-{model}", title, WHICH_WAY, key, chart, _choices(rows))
+            title, key = f"Time against size: {model}", f"A line joins cells that differ only in n. {HOLLOW}"
+            yield Figure(f"size-{model}", title, WHICH_WAY, key, chart, _choices(rows), cells=family)

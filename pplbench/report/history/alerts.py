@@ -10,7 +10,7 @@ from pplbench.core.option_names import option
 from pplbench.core.software import Package
 from pplbench.record.runs import Run
 from pplbench.report.history import jumps
-from pplbench.report.history.shifts import REACH, Shift
+from pplbench.report.history.shift import REACH, Shift
 from pplbench.report.history.tracks import Night, Track
 
 PPL_SETTING = option("setting")
@@ -169,9 +169,12 @@ def of_shifts(shifts: Mapping[Track, Sequence[Shift]]) -> list[Alert]:
 
 
 def _needs_an_alert(shift: Shift) -> bool:
+    """A change for the worse does until it is undone or accepted, and other news while it is recent."""
     if shift.undone is not None:
         return shift.worse and shift.track.is_recent(shift.undone)
-    return not shift.is_recovery and shift.track.is_recent(shift.run)
+    if shift.is_recovery or (shift.worse and shift.is_accepted):
+        return False
+    return shift.track.is_recent(shift.run) or (shift.worse and not shift.track.why_missing)
 
 
 def breakages(tracks: Sequence[Track]) -> list[Breakage]:

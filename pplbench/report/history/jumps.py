@@ -7,12 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from pplbench.core.split import Array
+from pplbench.report.history import steps
 
 SMALLEST = math.log(1.5)  # however quiet the machine
 ALWAYS = math.log(3)  # however noisy
 MARGIN = math.log(1.2)  # beyond the largest spike
 LEVEL_RUNS = 14  # whose median is the level that a value departs from
-SEARCHED_RUNS = 45
+SEARCHED_RUNS = 45  # and the first few, in which no step can be confirmed
+# A smaller change in the latest runs must pass all of these.
+SMALLEST_IF_QUIET, NOISE_SDS, SPIKES = math.log(1.15), 6, 1.5
+FEWEST_FOR_NOISE = 7  # runs before it
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,11 @@ def bar_above(spike: float) -> float:
 
 def find(values: Array, bar: float) -> Iterator[Jump]:
     """The bar falls with the square root of the number of runs on each side of a jump."""
-    index = max(len(values) - SEARCHED_RUNS, 1)
-    if np.ptp(values[max(index - LEVEL_RUNS, 0) :]) < SMALLEST:
+    if np.ptp(values) < SMALLEST:
         return
-    usual = values.tolist()  # without the jumps that have ended
+    index, usual = 1, values.tolist()  # without the jumps that have ended
     while index < len(usual):
+        index = max(index, len(usual) - SEARCHED_RUNS) if index >= steps.PERSISTENCE else index
         earlier = sorted(usual[max(index - LEVEL_RUNS, 0) : index])
         level = earlier[(len(earlier) - 1) // 2]
         if not (runs := _runs_away(values[index:] - level, len(earlier), bar)):
@@ -49,6 +53,20 @@ def find(values: Array, bar: float) -> Iterator[Jump]:
         end = index + runs
         yield Jump(index, end if end < len(usual) else None, level, float(np.median(values[index:end])))
         usual[index:end], index = [level] * runs, end
+
+
+def latest(values: Array) -> Jump | None:
+    """The latest runs, if they lie far outside the noise and the spikes of those before them."""
+    for index in range(max(len(values) - 2 * steps.PERSISTENCE, FEWEST_FOR_NOISE), len(values)):
+        if abs(values[index] - values[index - 1]) < SMALLEST_IF_QUIET / 2:
+            continue
+        earlier = values[max(index - steps.WINDOW, 0) : index]
+        level = float(np.median(earlier[-LEVEL_RUNS:]))
+        away = (values[index:] - level) * np.sign(values[-1] - level)
+        bar = max(SMALLEST_IF_QUIET, NOISE_SDS * steps.noise(earlier), SPIKES * largest_spike(earlier))
+        if np.median(away) >= bar and away.min() >= bar / 2:
+            return Jump(index, None, level, float(np.median(values[index:])))
+    return None
 
 
 def _runs_away(distances: Array, runs_before: int, bar: float) -> int:

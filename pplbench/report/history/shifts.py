@@ -1,69 +1,27 @@
 """Where a track's metrics moved: confirmed steps, and large jumps that have not yet lasted."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from pplbench.core.split import Array
-from pplbench.metrics.table import BY_CHAIN, COMPARED, METRICS
-from pplbench.report import style
-from pplbench.report.history import jumps, steps
+from pplbench.metrics.table import BY_CHAIN, METRICS
+from pplbench.report.history import gate_verdicts, jumps, steps
+from pplbench.report.history.shift import REACH, WATCHED, Shift
 from pplbench.report.history.tracks import RECENT_RUNS, Line, Track
 from pplbench.workloads import WORKLOADS
 
-WATCHED = {name: each.least_step for name, each in METRICS.items() if each.least_step}
 WATCHED_A_CELL = max(sum(each.name in WATCHED for each in kind.metrics) for kind in WORKLOADS.values())
 FEWEST_TRACKS = 50  # a smaller dashboard gets only its share of the false alerts
 FALSE_ALERTS = 0.5  # allowed for the whole dashboard, among its recent runs
-REACH = 2  # runs by which noise may misplace a step
 FEWEST_FOR_SPIKES = 5  # with fewer runs, a machine may not have shown its spikes
-LEFT_OF_A_STEP = 1 / 3  # at most, once it counts as undone
-
-
-@dataclass(frozen=True)
-class Shift:
-    """A change in one metric of a track."""
-
-    track: Track
-    metric: str
-    previous_run: int
-    run: int
-    before: float
-    after: float
-    is_confirmed: bool
-    hardware: tuple[str, ...]
-    last_run: int  # the latest on that hardware
-    undone: int | None = None  # the run in which it went back
-    is_recovery: bool = False  # it only undoes an earlier shift for the worse
-
-    @property
-    def worse(self) -> bool:
-        return (self.after > self.before) == (METRICS[self.metric].better == "lower")
-
-    @property
-    def severity(self) -> float:
-        """The log of its ratio. For a difference, the smallest that is marked counts as 5%."""
-        if METRICS[self.metric].ratio:
-            return abs(math.log(self.after / self.before))
-        return math.log1p(0.05 * abs(self.after - self.before) / WATCHED[self.metric])
-
-    @property
-    def size(self) -> str:
-        ratio = METRICS[self.metric].ratio
-        return f"{self.after / self.before:.3g}×" if ratio else f"{self.after - self.before:+.2f}"
-
-    @property
-    def values(self) -> str:
-        return f"{style.with_unit(self.metric, self.before)} → {style.with_unit(self.metric, self.after)}"
-
-    @property
-    def label(self) -> str:
-        return (METRICS | COMPARED)[self.metric].label
-
-    def __str__(self) -> str:
-        return f"{self.label} {self.size}"
+OF_FALSE_ALERTS_WHEN_OLD = 0.2  # a further share of them, for all the earlier runs together
+NOISE_OF_A_LEVEL, NOISE_OF_A_RUN = 1.5, 3  # in sds of a run: how far a recovery may seem to fall short
+FEWEST_TOGETHER = 3  # cells of one PPL whose jumps, with a new package, are taken for no spikes
 
 
 class _Series:
@@ -77,17 +35,55 @@ class _Series:
         ]
         self._plain = np.array([cell.metrics[metric] for _, cell in self.line])
         self.values: Array = np.log(self._plain) if self.ratio else self._plain
+        self._least = math.log1p(WATCHED[metric]) if self.ratio else WATCHED[metric]
 
-    def shifts(self, p_max: float, bar: float) -> list[Shift]:
-        least = math.log1p(WATCHED[self.metric]) if self.ratio else WATCHED[self.metric]
-        lasting = steps.find(self.values, steps.Rule(least, p_max, self._own_error()))
+    @cached_property
+    def _noise(self) -> float:
+        return steps.noise(self.values[-2 * steps.WINDOW :])
+
+    def lasting(self, p_max: float) -> list[steps.Step]:
+        """A false step would stay listed for good, so an old one must be surer."""
+        old = len(self.values) - RECENT_RUNS
+        if_old = p_max * OF_FALSE_ALERTS_WHEN_OLD * RECENT_RUNS / max(old, RECENT_RUNS)
+        found = steps.find(self.values, steps.Rule(self._least, p_max, self._own_error()))
+        return [step for step in found if step.index >= old or step.p <= if_old]
+
+    def shifts(self, lasting: Sequence[steps.Step], bar: float) -> list[Shift]:
         found = [self._shift(step.index, step.before, step.after, True) for step in lasting]
+        if not self.ratio:
+            return found
+        if lasting:  # no step can be confirmed in the first few runs
+            early = jumps.find(self.values[: lasting[0].index], bar)
+            found[:0] = [
+                self._of_jump(each, 0) for each in early if each.index < steps.PERSISTENCE and not each.end
+            ]
         start = lasting[-1].index if lasting else 0
-        for jump in jumps.find(self.values[start:], bar) if self.ratio else ():
-            undone = None if jump.end is None else self.line[start + jump.end][0]
-            shift = self._shift(start + jump.index, jump.before, jump.after, False)
-            found.append(replace(shift, undone=undone))
-        return self._paired(found)
+        for jump in jumps.find(self.values[start:], bar):
+            # What is left of a jump may seem to be another.
+            left = [each.after for each in found[-1:] if each.peak]
+            if not (left and abs(jump.after - math.log(left[0])) < jumps.SMALLEST):
+                found.append(self._of_jump(jump, start))
+        return found
+
+    def beyond_own_noise(self, found: Sequence[Shift]) -> Shift | None:
+        """A change in the latest runs that is too small for `jumps.find`, and is not among those found."""
+        runs = [run for run, _ in self.line]
+        start = max((runs.index(each.undone or each.run) for each in found), default=0)
+        jump = jumps.latest(self.values[start:]) if self.ratio else None
+        return jump and self._of_jump(jump, start)
+
+    def _of_jump(self, jump: jumps.Jump, start: int) -> Shift:
+        shift = self._shift(start + jump.index, jump.before, jump.after, False)
+        if jump.end is None:
+            return shift
+        left = (self.values[start + jump.end :] - jump.before) * np.sign(jump.after - jump.before)
+        if left.min() < self._unseen(is_confirmed=False):
+            return replace(shift, undone=self.line[start + jump.end][0])
+        return replace(shift, peak=shift.after, after=math.exp(np.median(self.values[start + jump.end :])))
+
+    def _unseen(self, is_confirmed: bool) -> float:
+        """The most that may be left of a shift that counts as undone."""
+        return max(self._least, self._noise * (NOISE_OF_A_LEVEL if is_confirmed else NOISE_OF_A_RUN))
 
     def _own_error(self) -> float:
         if self.metric not in BY_CHAIN:
@@ -101,17 +97,26 @@ class _Series:
         seen = ((cell.hardware,), self.line[-1][0])
         return Shift(self.track, self.metric, previous_run, run, old, new, is_confirmed, *seen)
 
-    def _paired(self, found: list[Shift]) -> list[Shift]:
-        """Marks each shift that a later one undid."""
+    def paired(self, found: list[Shift]) -> list[Shift]:
+        """Marks each shift that later ones undid, in whole or in part."""
         level = math.log if self.ratio else float
-        for first, shift in enumerate(found):
-            for second, later in enumerate(found[first + 1 :], first + 1):
-                left = level(later.after) - level(shift.before)
-                share = left / (level(shift.after) - level(shift.before))
-                if shift.undone is None and later.undone is None and share < LEFT_OF_A_STEP:
-                    found[first] = replace(found[first], undone=later.run)
-                    found[second] = replace(later, is_recovery=shift.worse and share > -LEFT_OF_A_STEP)
+        for first in range(len(found)):
+            for second in range(first + 1, len(found)):
+                shift, later = found[first], found[second]
+                if shift.undone is not None or shift.is_recovery:
                     break
+                if later.undone is not None or later.worse == shift.worse:
+                    continue
+                size = level(shift.after) - level(shift.before)
+                left = (level(later.after) - level(shift.before)) * math.copysign(1, size)
+                unseen = min(self._unseen(later.is_confirmed), abs(size) / 2)
+                if left < unseen:
+                    found[first] = replace(shift, undone=later.run)
+                    is_recovery = later.is_recovery or (shift.worse and left > -unseen)
+                    found[second] = replace(later, is_recovery=is_recovery)
+                elif shift.worse and left < abs(size) + unseen:
+                    found[first] = replace(shift, peak=shift.peak or later.before, after=later.after)
+                    found[second] = replace(later, is_recovery=True)
         return found
 
 
@@ -126,17 +131,27 @@ def of_tracks(tracks: Sequence[Track]) -> dict[Track, list[Shift]]:
         if len((each := _Series(track, metric, right)).line) > 1
     ]
     p_max = FALSE_ALERTS / (max(len(tracks), FEWEST_TRACKS) * WATCHED_A_CELL * RECENT_RUNS)
-    bars = {metric: _bar([each for each in series if each.metric == metric]) for metric in WATCHED}
     found: dict[Track, list[Shift]] = {track: [] for track in tracks}
-    for each in series:
-        found[each.track] += each.shifts(p_max, bars[each.metric])
-    return {track: _across_hardware(shifts) for track, shifts in found.items()}
+    for metric in WATCHED:
+        for each, shifts in _of_metric([each for each in series if each.metric == metric], p_max).items():
+            found[each.track] += each.paired(shifts)
+    return {track: gate_verdicts.applied(track, _across_hardware(shifts)) for track, shifts in found.items()}
 
 
-def _bar(series: Sequence[_Series]) -> float:
+def _of_metric(series: Sequence[_Series], p_max: float) -> dict[_Series, list[Shift]]:
     """Spikes come from the machines, so those of every cell speak for all."""
     latest = [each.values[-steps.WINDOW :] for each in series if len(each.values) >= FEWEST_FOR_SPIKES]
-    return jumps.bar_above(max(map(jumps.largest_spike, latest), default=math.inf))
+    spike = max(map(jumps.largest_spike, latest), default=math.inf)
+    found = {each: each.shifts(each.lasting(p_max), jumps.bar_above(spike)) for each in series}
+    small = {each: shift for each in series if (shift := each.beyond_own_noise(found[each]))}
+    together = Counter((shift.track.cell.ppl, shift.run, shift.worse) for shift in small.values())
+    cells = Counter(each.track.cell.ppl for each in series)
+    for each, shift in small.items():
+        ppl = shift.track.cell.ppl
+        is_common = together[ppl, shift.run, shift.worse] >= max(FEWEST_TOGETHER, cells[ppl] / 2)
+        if shift.severity >= jumps.SPIKES * spike or (is_common and shift.track.new_packages(shift.run)):
+            found[each].append(shift)
+    return found
 
 
 def _across_hardware(shifts: Sequence[Shift]) -> list[Shift]:

@@ -50,7 +50,8 @@ def find(values: Array, rule: Rule) -> list[Step]:
     return steps
 
 
-def _noise(values: Array) -> float:
+def noise(values: Array) -> float:
+    """The sd of one value, which neither spikes nor steps inflate."""
     return SD_PER_MAD * float(np.median(np.abs(np.diff(values)))) / 2**0.5
 
 
@@ -58,7 +59,7 @@ def _proposals(values: Array, rule: Rule) -> Iterator[int]:
     smooth = ndimage.median_filter(values, size=5, mode="mirror")
     for start in range(0, len(values), BLOCK):
         block = slice(max(start - WINDOW, 0), start + BLOCK + WINDOW)
-        scaled = (smooth[block] - smooth[start]) / max(_noise(values[block]), rule.least / 4)
+        scaled = (smooth[block] - smooth[start]) / max(noise(values[block]), rule.least / 4)
         cuts = (cut + block.start for cut in best_cuts(scaled))
         yield from (cut for cut in cuts if start <= cut < start + BLOCK)
 
@@ -88,7 +89,7 @@ def _test(values: Array, start: int, cut: int, end: int, rule: Rule) -> Step:
     places = range(max(cut - SHIFT, start + PERSISTENCE), min(cut + SHIFT, end - PERSISTENCE) + 1)
     if not places:
         return Step(cut, np.nan, np.nan, 1.0)
-    spike = SPIKE_SDS * _noise(values[start:end]) or rule.least
+    spike = SPIKE_SDS * noise(values[start:end]) or rule.least
 
     def misfit(place: int) -> float:
         distances = np.concatenate([_distances(values[start:place]), _distances(values[place:end])])

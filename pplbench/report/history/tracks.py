@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
 
+from pplbench.core import software
 from pplbench.core.cell import Cell
 from pplbench.core.software import Software
 from pplbench.record.entry import Entry
@@ -72,6 +73,13 @@ class Track:
     def is_recent(self, run: int) -> bool:
         return self.is_current and run >= self.recent[0].run
 
+    def new_packages(self, run: int) -> list[str]:
+        """In words, those that changed in this run."""
+        known = [night for night in self.nights if night.software and night.run <= run][-2:]
+        if len(known) < 2 or known[1].run != run:
+            return []
+        return software.describe(known[0].software or {}, known[1].software or {})
+
     @cached_property
     def tried(self) -> list[Night]:
         return [night for night in self.nights if night.was_tried]
@@ -120,8 +128,8 @@ def of_runs(runs: Sequence[Run]) -> list[Track]:
         of_ppl = {cell.key.ppl: cell.software for cell in run.cells} if run.untimed else {}
         for name, track in known.items():
             result = found.get(name)
-            software = (result.software or of_ppl.get(track.cell.ppl)) if result else None
-            track.nights.append(Night(place, result, software))
+            packages = (result.software or of_ppl.get(track.cell.ppl)) if result else None
+            track.nights.append(Night(place, result, packages))
     tracks = [track for known in by_tier.values() for track in known.values()]
     for track in tracks:
         track.name = f"{track.cell.name} ({track.tier})" if len(by_tier) > 1 else track.cell.name

@@ -55,12 +55,25 @@ function historySpec(figure, track, metric) {
     if (encoding.y?.field) encoding.y.scale = { domain: rangeOf(points), nice: false, zero: false };
   }
   spec.title.text = `${track.name}: ${spec.title.text}`;
+  const versions = softwares[track.software.findLast((each) => softwares[each].length)] ?? [];
+  const named = versions.filter(([name]) => track.packages.includes(name)).map((each) => each.join(" "));
+  if (named.length) spec.title.subtitle.expr = spec.title.subtitle.expr.replace("[", () => `[${JSON.stringify(`The latest run had ${named.join(", ")}.`)}, `);
   return { ...spec, params: [...spec.params, { name: "size", value: points.length > 60 ? 14 : 50 }], datasets: { points, shifts } };
 }
 
-function listedShift(shift) {
-  const href = `#${new URLSearchParams({ metric: shift.metric, night: runs[shift.run].name, at: "history" })}`;
+const addressOf = (view) => `#${new URLSearchParams(view)}`;
+
+function listedShift(track, shift) {
+  const href = addressOf({ cell: track.name, metric: shift.metric, night: runs[shift.run].name, at: "history" });
   return element("li", {}, element("a", { href }, timeOf(runs[shift.run]).slice(0, 10)), `: ${shift.text}`);
+}
+
+function linkNeighbours(track, metric, index) {
+  for (const [id, place] of Object.entries({ earlier: index - 1, later: index + 1 })) {
+    const night = runs[track.run[place]]?.name;
+    byId(id).hidden = index < 0 || !night;
+    byId(id).href = addressOf({ cell: track.name, metric, night: night ?? "", at: "night" });
+  }
 }
 
 function versionsOf(track, index) {
@@ -74,9 +87,10 @@ function versionsOf(track, index) {
   return now.length ? changedFirst.flatMap((each, place) => (place ? [", ", each] : [each])) : ["The record does not have them."];
 }
 
-function showNight(track, name) {
+function showNight(track, metric, name) {
   const index = name ? track.run.findIndex((place) => runs[place].name === name) : track.run.length - 1;
-  byId("night").querySelector("h3").textContent = index < 0 ? `This cell has no run named “${name}”` : `The run of ${timeOf(runs[track.run[index]])}`;
+  byId("night").querySelector("h3").textContent = index < 0 ? `${track.name} has no run named “${name}”` : `${track.name} on ${timeOf(runs[track.run[index]])}`;
+  linkNeighbours(track, metric, index);
   const list = byId("night").querySelector("dl");
   if (index < 0) return list.replaceChildren();
   const run = runs[track.run[index]];
@@ -93,7 +107,7 @@ function showNight(track, name) {
     Versions: status === "not run" ? "" : versionsOf(track, index),
     Commit: run.commit,
     Report: run.report
-      ? [element("a", { href: run.report }, "The report of this run")]
+      ? [element("a", { href: run.report + addressOf({ cell: track.name, at: "models" }) }, "The report of this run")]
       : ["To make it, give this run's record, ", element("code", {}, run.file), ", to ", element("code", {}, "pplbench report"), "."],
   };
   const known = Object.entries(facts).filter(([, value]) => value);
@@ -101,20 +115,19 @@ function showNight(track, name) {
 }
 
 async function showHistory(view) {
-  // Tomorrow's page opens on another cell, so an address that says anything about one names it.
-  if (!view.cell && first.cell && (view.metric || view.night)) return go({ cell: first.cell }, { replace: true });
-  const name = view.cell ?? first.cell;
+  // Tomorrow's page opens on another cell, so the address names this one.
+  if (!view.cell && first.cell) return go({ cell: first.cell, metric: view.metric ?? first.metric }, { replace: true });
+  const name = view.cell;
   const track = tracks.find((each) => each.name === name);
   lacks("cell", track ? undefined : name);
   byId("chooser").value = track ? name : "";
   byId("track").hidden = !track;
   if (!track) return;
-  const asked = view.metric ?? (view.cell ? undefined : first.metric);
-  const metric = asked in track.values ? asked : (Object.keys(track.values)[0] ?? "run_s");
+  const metric = view.metric in track.values ? view.metric : (Object.keys(track.values)[0] ?? "run_s");
   for (const option of byId("metric").options) option.hidden = option.disabled = !(option.value in track.values || option.value === metric);
   byId("metric").value = metric;
-  byId("shifts").replaceChildren(...track.shifts.toReversed().map(listedShift));
-  showNight(track, view.night);
+  byId("shifts").replaceChildren(...track.shifts.toReversed().map((shift) => listedShift(track, shift)));
+  showNight(track, metric, view.night);
   for (const each of document.querySelectorAll("figure")) each.hidden = each.dataset.name !== metric;
   const figure = document.querySelector("figure:not([hidden])");
   figure.dataset.file = `${track.name}-${metric}`;
@@ -128,7 +141,7 @@ function filterCells(view) {
   const rows = [...document.querySelectorAll("#cells tbody tr")];
   for (const row of rows) {
     const isChosen = ["ppl", "model", "workload"].every((name) => !view[name] || view[name] === row.dataset[name]);
-    const text = `${row.cells[0].textContent} ${row.cells[1].textContent}`.toLowerCase();
+    const text = `${row.cells[0].textContent} ${row.cells[1].textContent} ${row.dataset.states}`.toLowerCase();
     row.hidden = !(isChosen && words.every((word) => text.includes(word)));
   }
   byId("count").textContent = `Showing ${rows.filter((row) => !row.hidden).length} of ${rows.length}.`;

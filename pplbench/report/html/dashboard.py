@@ -9,12 +9,13 @@ from typing import Any
 from pplbench.core.software import Software
 from pplbench.metrics.table import METRICS
 from pplbench.record.runs import Run
+from pplbench.registration import CATALOGUE
 from pplbench.report import error_causes, html, style
 from pplbench.report.figures import history as figures
 from pplbench.report.figures.history import PLOTTED
-from pplbench.report.history import alerts, shifts, tracks
+from pplbench.report.history import alerts, not_compared, shifts, tracks
 from pplbench.report.history.alerts import Cause
-from pplbench.report.history.shifts import Shift
+from pplbench.report.history.shift import Shift
 from pplbench.report.history.tracks import Night, Track
 
 FEED = "alerts.xml"
@@ -33,6 +34,7 @@ class Dashboard:
         self.better = [alert for alert in lasting if not alert.lead.worse]
         self.resolved = [alert for alert in self.alerts if alert.lead.undone is not None]
         self.breakages, self.missing = alerts.breakages(self.tracks), alerts.missing(self.tracks)
+        self.not_compared = not_compared.of_tracks(self.tracks)
 
     def page(self, reports: Mapping[str, str], left_out: Sequence[str] = ()) -> str:
         """`reports` has the link to each night's report, where there is one."""
@@ -52,6 +54,14 @@ class Dashboard:
 
     def day(self, run: int) -> str:
         return f"{self.runs[run].when:%Y-%m-%d}"
+
+    @property
+    def new_packages(self) -> dict[str, list[str]]:
+        """By PPL, those that changed in the latest run."""
+        found: dict[str, dict[str, None]] = {}
+        for track in self.tracks:
+            found.setdefault(track.cell.ppl, {}).update(dict.fromkeys(track.new_packages(len(self.runs) - 1)))
+        return {ppl: list(changes) for ppl, changes in sorted(found.items()) if changes}
 
     def commits(self, cause: Cause) -> str | None:
         """Of the repository that holds the suite, if they differ."""
@@ -139,6 +149,9 @@ def _columns(track: Track) -> dict[str, Any]:
     columns = {name: [cell and cell.metrics[name] for cell in cells] for name in PLOTTED}
     return {
         "name": track.name,
+        "packages": list(ppl.packages[:2])
+        if (ppl := CATALOGUE.ppls.get(track.cell.ppl))
+        else [track.cell.ppl],
         "colour": style.colour(track.cell.ppl),
         "setups": [f"{hardware}, settings {fingerprint[:6]}" for hardware, fingerprint in numbers],
         "run": [night.run for night in track.nights],
@@ -165,8 +178,11 @@ def _lines(nights: Sequence[Night], setups: Sequence[int | None]) -> Iterator[in
 
 def _shift(shift: Shift) -> dict[str, Any]:
     remarks = ["worse" if shift.worse else "better"]
-    remarks += (
-        ["later undone"] if shift.undone is not None else ["not yet confirmed"] * (not shift.is_confirmed)
-    )
+    if shift.undone is not None:
+        remarks.append("later undone")
+    elif shift.worse and shift.is_accepted:
+        remarks.append("accepted")
+    elif not shift.is_confirmed:
+        remarks.append("not yet confirmed")
     text = f"{shift} ({shift.values}), {', '.join(remarks)}"
     return {"run": shift.run, "metric": shift.metric, "worse": shift.worse, "text": text}

@@ -40,4 +40,7 @@
 {% set title = style.counted(tracks | length, "cell") ~ " missing after " ~ board.day(run) ~ ": " ~ error_causes.cause(reason) %}
 {% call entry(title, ["missing", board.nights[run], reason], run + 1, address(at="missing")) %}{{ tracks | map(attribute="name") | join("\n") }}{% endcall %}
 {% endfor %}
+{% for (run, reason), breaks in board.not_compared.items() if breaks[0].before %}
+{% call entry(words.not_compared(run, reason, breaks), ["not compared", board.nights[run], reason], run, address(at="not-compared")) %}{{ breaks | map(attribute="track.name") | join("\n") }}{% endcall %}
+{% endfor %}
 </feed>

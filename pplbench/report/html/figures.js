@@ -4,7 +4,7 @@ const REACH_PX = 30; // from a finger to the point that it means
 const figureStates = new Map();
 const specOf = (figure) => JSON.parse(figure.querySelector("script").textContent);
 
-// Draws it unless it is already as asked for. `key` stands for whatever `makeSpec` depends on.
+// Draws it unless it is already as asked for. `key` stands for whatever `makeSpec` depends on, which gives null if nothing is left to draw.
 function draw(figure, key, makeSpec, onPick) {
   const plot = figure.querySelector(".plot");
   const earlier = figureStates.get(figure);
@@ -17,10 +17,12 @@ function draw(figure, key, makeSpec, onPick) {
     await new Promise(setTimeout); // lets the page paint
     if (figureStates.get(figure) !== state) return previous;
     previous?.finalize();
+    for (const button of figure.querySelectorAll("[data-save]")) button.disabled = !state.spec;
+    figure.querySelector(".readout").textContent = state.spec ? "" : "No cell is left to draw. Tick a PPL, or choose something else.";
+    if (!state.spec) return plot.replaceChildren();
     plot.style.minHeight = `${plot.clientHeight}px`; // so that the page does not jump meanwhile
     const drawn = await vegaEmbed(plot, forThePage(state.spec, JSON.parse(wanted)[1]), { renderer: "svg", actions: false });
     plot.style.minHeight = "";
-    figure.querySelector(".readout").textContent = "";
     makePointsReachable(figure);
     return drawn;
   })();
@@ -37,7 +39,7 @@ function forThePage(spec, width) {
 // The points that have something to say, in reading order.
 function pointsIn(figure) {
   const points = [...figure.querySelectorAll(".mark-symbol.role-mark > *")].filter((each) => each.__data__.tooltip);
-  const inRows = figureStates.get(figure).spec.height.step;
+  const inRows = figureStates.get(figure).spec?.height.step;
   return points.sort(({ __data__: a }, { __data__: b }) => (inRows ? a.y - b.y : a.x - b.x));
 }
 

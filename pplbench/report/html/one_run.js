@@ -2,18 +2,19 @@
 function choicesOf(figure) {
   const choices = { without: [] };
   for (const control of figure.querySelectorAll("[data-view]")) {
-    const name = control.dataset.view;
+    const name = control.dataset.choice ?? control.dataset.view;
     if (name !== "without") choices[name] = control.type === "checkbox" ? control.checked : control.value;
     else if (!control.checked) choices.without.push(control.value);
   }
   return choices;
 }
 
-// Leaves out the rows of the PPLs and algorithms that were not chosen, and their entries in axes and legends.
+// Leaves out the rows that were not chosen, and their entries in axes and legends. It gives null if none is left.
 function narrowed(spec, choices) {
-  const isChosen = (row) =>
-    !choices.without.includes(row.ppl) && [undefined, "all", row.algorithm].includes(choices.algorithm);
+  const matches = (row, name) => !(name in row) || choices[name] === row[name] || (name === "algorithm" && choices[name] === "all");
+  const isChosen = (row) => !choices.without.includes(row.ppl) && Object.keys(choices).every((name) => matches(row, name));
   const rows = (spec.data.values = spec.data.values.filter(isChosen));
+  if (!rows.length) return null;
   for (const { field, type, scale } of spec.layer.flatMap((layer) => Object.values(layer.encoding))) {
     if (type !== "nominal" || !scale?.domain) continue;
     const kept = scale.domain.map((value) => rows.some((row) => row[field] === value));
@@ -25,6 +26,12 @@ function narrowed(spec, choices) {
 
 start((view) => {
   const panels = [...document.querySelectorAll(".panel")];
+  // A dashboard's link names a cell, and its tier if there are several.
+  const cell = view.cell?.replace(/ \(\w+\)$/, "");
+  const holding = panels.find((panel) => [...panel.querySelectorAll("tr")].some((row) => cell && row.dataset.cell === cell));
+  if (holding && !view.model) return go({ model: holding.dataset.model }, { replace: true });
+  const back = document.getElementById("dashboard");
+  if (back && view.cell) back.hash = new URLSearchParams({ cell: view.cell, night: back.dataset.night, at: "night" });
   const shown = view.model ? panels.find((panel) => panel.dataset.model === view.model) : panels[0];
   lacks("model", shown ? undefined : view.model);
   if (!shown) document.getElementById("chooser").value = "";

@@ -11,6 +11,7 @@ from pplbench.report import (
     comparison_rows,
     comparison_text,
     error_causes,
+    headlines,
     html,
     ranking,
     user_programs,
@@ -49,11 +50,14 @@ class Report:
         """Those on the page."""
         return [*_figures(panel, to_save=False), *self.accuracy.figures(panel.title)]
 
-    def page(self) -> str:
+    def page(self, night: str | None = None) -> str:
+        """`night` is its name in the dashboard that holds it, if one does."""
         untimed = [cell for panel in self.panels for cell in panel.untimed]
         return html.render(
             "one_run.html",
             report=self,
+            night=night,
+            headlines=headlines,
             ranking=ranking,
             user_programs=user_programs,
             verdicts=verdicts,
@@ -86,12 +90,13 @@ def _errors_by_cause(cells: Sequence[UntimedCell]) -> dict[str, list[UntimedCell
 
 
 def _figures(panel: Panel, to_save: bool) -> list[Figure]:
-    figures = [
-        *(figure for name, draw in FIGURES.items() for figure in draw(panel.under(name).cells)),
-        *predictive.figures([cell for cell in panel.cells if cell.workload.times_each_chain], to_save),
-        *posterior.figures(panel.sampled, to_save),
+    chains = [cell for cell in panel.cells if cell.workload.times_each_chain]
+    drawn = [
+        *((draw(panel.under(name).cells), panel.under(name).cells) for name, draw in FIGURES.items()),
+        (predictive.figures(chains, to_save), chains),
+        (posterior.figures(panel.sampled, to_save), panel.sampled),
     ]
-    return [replace(figure, subject=panel.title) for figure in figures]
+    return [replace(each, subject=panel.title, cells=cells) for figures, cells in drawn for each in figures]
 
 
 def _versions(cell: Entry) -> str:

@@ -3,27 +3,35 @@
 
 const currentView = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 const listIn = (text) => (text ? text.split(",") : []);
+const focusable = () => [...document.querySelectorAll("a, button, input, select, summary, [role=button]")].filter((each) => !each.closest("[hidden]"));
 let render;
 
 // An empty value takes its part out of the view.
 async function go(changes, { scroll = false, replace = false } = {}) {
   const parts = Object.entries({ ...currentView(), ...changes }).filter(([, value]) => value);
   const address = `#${new URLSearchParams(parts)}`.replaceAll("%2F", "/");
-  history[replace || address === location.hash ? "replaceState" : "pushState"](null, "", address);
+  if (replace || address === location.hash) {
+    history.replaceState(history.state, "", address);
+  } else {
+    history.replaceState({ seen: true, focus: focusable().indexOf(document.activeElement) }, "");
+    history.pushState(null, "", address);
+  }
   await show(scroll);
 }
 
 async function show(scroll) {
   const view = currentView();
   for (const control of document.querySelectorAll("[data-view]")) setControl(control, view[control.dataset.view]);
+  sortTables(view);
   const drawing = render(view);
   if (scroll) scrollToPlace(view.at);
   await drawing;
   if (scroll && currentView().at === view.at) scrollToPlace(view.at); // the figures above it have grown
 }
 
+// A place is an id, or the name of a figure of whichever model is shown.
 function scrollToPlace(id) {
-  const place = document.getElementById(id);
+  const place = document.getElementById(id) ?? [...document.querySelectorAll(".panel:not([hidden]) figure")].find((each) => each.dataset.name === id);
   if (!place) return;
   for (let fold = place.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   place.scrollIntoView();
@@ -77,8 +85,11 @@ function start(renderer) {
     go(Object.fromEntries(new URLSearchParams(link.hash.slice(1))), { scroll: true });
   });
   // The browser restores the scroll position of an entry that it has seen, which has a state.
-  addEventListener("popstate", () => show(!history.state?.seen));
-  addEventListener("scroll", () => history.state?.seen || history.replaceState({ seen: true }, ""), { passive: true });
+  addEventListener("popstate", async ({ state }) => {
+    await show(!state?.seen);
+    focusable()[state?.focus]?.focus({ preventScroll: true });
+  });
+  addEventListener("scroll", () => history.state?.seen || history.replaceState({ ...history.state, seen: true }, ""), { passive: true });
   addEventListener("resize", () => render(currentView()));
   addEventListener("pageshow", () => show(true)); // after the browser has put back its own memory of the controls
 }
