@@ -65,7 +65,7 @@ def speed(record: Path) -> None:
 
 def simulated(real: Run, seed: int, factor: float, after: int) -> Iterator[Run]:
     """As `histories.nights`, but without the files. Every cell steps, `after` runs before the end."""
-    cells = [cell for cell in real.cells if cell.passed]
+    cells = [cell for cell in real.cells if cell.passed and cell.metrics["run_s"]]
     factors = histories.noise(np.random.default_rng(seed), NIGHTS, CELLS, len(histories.GROUPS))
     factors[NIGHTS - after :, :, 0] *= factor
     for night in factors:
@@ -111,9 +111,7 @@ def _quiet(
         np.random.default_rng(seed),
     )
     for night in range(45):
-        machine = msgspec.structs.replace(
-            cell.machine, hardware="new" if cpu_changes and night == 44 else "old"
-        )
+        machine = replace(cell.machine, hardware="new" if cpu_changes and night == 44 else "old")
         same = {"machine": machine, "software": {"jax": Package(str(slower(night)))}}
         times = slower(night) * np.exp(0.03 * rng.standard_normal(cells))
         made = [
@@ -141,7 +139,7 @@ def stories(record: Path) -> None:
             Dashboard(list(_quiet(real, seed, 30, slower, "CPU" in story))) for seed in range(HISTORIES)
         ]
         worse = sum(bool(board.worst(track)) for board in boards for track in board.tracks)
-        apart = sum(len(each) for board in boards for each in getattr(board, "not_compared", {}).values())
+        apart = sum(len(each) for board in boards for each in board.not_compared.values())
         print(f"{story}: of {30 * HISTORIES} cells, {worse} worse and {apart} not compared")
 
 

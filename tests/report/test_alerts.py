@@ -56,6 +56,12 @@ def test_a_large_slowdown_of_the_second_night_stays_listed(board, length):
     assert [alert.lead.run for alert in board(upgrade_at(1), length=length).worse] == [1]
 
 
+@pytest.mark.parametrize(("length", "alerts"), [(25, 1), (45, 0)])
+def test_the_end_of_a_few_good_nights_is_listed_only_for_a_while(board, length, alerts):
+    found = board(lambda night: night.slow(A, 0.5 if 15 <= night.number < 20 else 1), length=length)
+    assert len(found.worse) == alerts
+
+
 @pytest.mark.parametrize(("accepted", "is_open"), [(None, True), (20, True), (40, False)])
 def test_a_slowdown_stays_listed_until_it_is_accepted(board, accepted, is_open):
     def change(night):

@@ -174,7 +174,9 @@ def _needs_an_alert(shift: Shift) -> bool:
         return shift.worse and shift.track.is_recent(shift.undone)
     if shift.is_recovery or (shift.worse and shift.is_accepted):
         return False
-    return shift.track.is_recent(shift.run) or (shift.worse and not shift.track.why_missing)
+    return shift.track.is_recent(shift.run) or (
+        shift.worse and not (shift.is_doubtful or shift.track.why_missing)
+    )
 
 
 def breakages(tracks: Sequence[Track]) -> list[Breakage]:

@@ -25,6 +25,7 @@ class Shift:
     undone: int | None = None  # the run in which it went back
     is_recovery: bool = False  # it only undoes an earlier shift for the worse, or a part of one
     peak: float | None = None  # if a part of it was undone: where it went at first. `after` is what is left
+    is_doubtful: bool = False  # too much so to stay listed once it is old
     is_from_gate: bool = False  # whether old and new software were measured against each other that night
 
     @property

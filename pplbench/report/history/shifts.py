@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -19,7 +19,7 @@ WATCHED_A_CELL = max(sum(each.name in WATCHED for each in kind.metrics) for kind
 FEWEST_TRACKS = 50  # a smaller dashboard gets only its share of the false alerts
 FALSE_ALERTS = 0.5  # allowed for the whole dashboard, among its recent runs
 FEWEST_FOR_SPIKES = 5  # with fewer runs, a machine may not have shown its spikes
-OF_FALSE_ALERTS_WHEN_OLD = 0.2  # a further share of them, for all the earlier runs together
+OF_FALSE_ALERTS_WHEN_OLD = 0.2  # a further share of them, for all earlier runs together
 NOISE_OF_A_LEVEL, NOISE_OF_A_RUN = 1.5, 3  # in sds of a run: how far a recovery may seem to fall short
 FEWEST_TOGETHER = 3  # cells of one PPL whose jumps, with a new package, are taken for no spikes
 
@@ -41,15 +41,15 @@ class _Series:
     def _noise(self) -> float:
         return steps.noise(self.values[-2 * steps.WINDOW :])
 
-    def lasting(self, p_max: float) -> list[steps.Step]:
-        """A false step would stay listed for good, so an old one must be surer."""
-        old = len(self.values) - RECENT_RUNS
-        if_old = p_max * OF_FALSE_ALERTS_WHEN_OLD * RECENT_RUNS / max(old, RECENT_RUNS)
-        found = steps.find(self.values, steps.Rule(self._least, p_max, self._own_error()))
-        return [step for step in found if step.index >= old or step.p <= if_old]
-
-    def shifts(self, lasting: Sequence[steps.Step], bar: float) -> list[Shift]:
-        found = [self._shift(step.index, step.before, step.after, True) for step in lasting]
+    def shifts(self, p_max: float, bar: float) -> list[Shift]:
+        lasting = steps.find(self.values, steps.Rule(self._least, p_max, self._own_error()))
+        if_old = (
+            p_max * OF_FALSE_ALERTS_WHEN_OLD * RECENT_RUNS / max(len(self.values) - RECENT_RUNS, RECENT_RUNS)
+        )
+        found = [
+            replace(self._shift(step.index, step.before, step.after, True), is_doubtful=step.p > if_old)
+            for step in lasting
+        ]
         if not self.ratio:
             return found
         if lasting:  # no step can be confirmed in the first few runs
@@ -77,7 +77,7 @@ class _Series:
         if jump.end is None:
             return shift
         left = (self.values[start + jump.end :] - jump.before) * np.sign(jump.after - jump.before)
-        if left.min() < self._unseen(is_confirmed=False):
+        if not shift.worse or left.min() < self._unseen(is_confirmed=False):
             return replace(shift, undone=self.line[start + jump.end][0])
         return replace(shift, peak=shift.after, after=math.exp(np.median(self.values[start + jump.end :])))
 
@@ -96,6 +96,15 @@ class _Series:
         old, new = (math.exp(level) if self.ratio else level for level in (before, after))
         seen = ((cell.hardware,), self.line[-1][0])
         return Shift(self.track, self.metric, previous_run, run, old, new, is_confirmed, *seen)
+
+    def doubted(self, found: Sequence[Shift]) -> Iterator[Shift]:
+        """A few spikes in a row can pass for a good level, whose end then passes for a slowdown."""
+        runs = [run for run, _ in self.line]
+        for earlier, shift in zip([None, *found], found, strict=False):
+            held = runs.index(shift.run) - (runs.index(earlier.run) if earlier else 0)
+            was_brief = held <= 2 * steps.PERSISTENCE and not (earlier and earlier.worse)
+            is_doubtful = (shift.is_doubtful or was_brief) and not self.track.new_packages(shift.run)
+            yield replace(shift, is_doubtful=is_doubtful)
 
     def paired(self, found: list[Shift]) -> list[Shift]:
         """Marks each shift that later ones undid, in whole or in part."""
@@ -134,7 +143,7 @@ def of_tracks(tracks: Sequence[Track]) -> dict[Track, list[Shift]]:
     found: dict[Track, list[Shift]] = {track: [] for track in tracks}
     for metric in WATCHED:
         for each, shifts in _of_metric([each for each in series if each.metric == metric], p_max).items():
-            found[each.track] += each.paired(shifts)
+            found[each.track] += each.doubted(each.paired(shifts))
     return {track: gate_verdicts.applied(track, _across_hardware(shifts)) for track, shifts in found.items()}
 
 
@@ -142,7 +151,7 @@ def _of_metric(series: Sequence[_Series], p_max: float) -> dict[_Series, list[Sh
     """Spikes come from the machines, so those of every cell speak for all."""
     latest = [each.values[-steps.WINDOW :] for each in series if len(each.values) >= FEWEST_FOR_SPIKES]
     spike = max(map(jumps.largest_spike, latest), default=math.inf)
-    found = {each: each.shifts(each.lasting(p_max), jumps.bar_above(spike)) for each in series}
+    found = {each: each.shifts(p_max, jumps.bar_above(spike)) for each in series}
     small = {each: shift for each in series if (shift := each.beyond_own_noise(found[each]))}
     together = Counter((shift.track.cell.ppl, shift.run, shift.worse) for shift in small.values())
     cells = Counter(each.track.cell.ppl for each in series)
