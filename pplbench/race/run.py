@@ -28,7 +28,7 @@ from pplbench.runner.execution import Execution, Progress
 from pplbench.runner.process import TIMED_OUT
 
 SPARE_DRAWS, FEWEST_DRAWS = 1.15, 100  # since the ESS differs from fit to fit
-LEAST_LIMIT_S, LIMIT = 60, 4  # a first heat may take so many times what a quick one needs
+LEAST_LIMIT_S, LIMIT = 60, 3  # a first heat may take so many times what a quick one needs
 DISAGREEMENT_P = 0.001  # the chance that right ways disagree, in one race
 
 

@@ -20,6 +20,7 @@ CONFIDENCE = 0.95
 UNREPEATED_MARGIN = 0.3  # within which log times tie, in a race that ended before any repeat
 # These only decide which ways run again. No interval comes from them.
 GAIN_WORTH_FINDING, LOSS_WORTH_TELLING = 1.1, 1.25
+EXTRAPOLATION = 1.6  # how far off a first time for a repeat may be, since its fit had another length
 YARDSTICK_LAG = 3  # if it is sure to be so many times slower than the leader, a bound on the gain will do
 
 
@@ -118,11 +119,15 @@ class Standings:
         leader = self.ranked[0]
         if len(self._logs(leader)) < REPEATS:  # its repeats show how far the others' times can be trusted
             return way is leader
+        if count > 1:
+            return False
         lag = self._mean(way) - self._mean(leader)
-        noise = self._spread[0] * math.sqrt(1 / count + 1 / REPEATS)
         if way in self._tied and lag > math.log(LOSS_WORTH_TELLING):
             return True
-        return way is self.ranked[1] and lag - noise < -math.log(GAIN_WORTH_FINDING)
+        in_reach = self._spread[0] - math.log(GAIN_WORTH_FINDING)
+        return way is self.ranked[1] and lag < (
+            math.log(EXTRAPOLATION) if self.wait == "repeat" else in_reach
+        )
 
     def at_least(self, way: WayResult) -> float:
         """For a way with no time. A new process takes at least as long as a repeat, and a cold one builds."""
