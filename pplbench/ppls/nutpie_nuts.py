@@ -6,41 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
 from pplbench.ppls.contract import DIVERGENT_ENERGY, Called, Caller, Job, Output, Sampler
-from pplbench.ppls.spec import keywords
-
-REQUIREMENT = "nutpie==0.16.11"
-USUAL = {"initial_step": 1.0, "maxdepth": 10, "target_accept": 0.8}
+from pplbench.ppls.nutpie_options import lengths, tuning
 
 ToDraws = Callable[[Any], Arrays]  # from the posterior group of nutpie's trace to the program's parameters
-
-
-def tuning(settings: Settings) -> dict[str, object]:
-    return {
-        "initial_step": settings.step_size,
-        "maxdepth": settings.max_depth,
-        "target_accept": settings.target_accept,
-        **({"adaptation": "low_rank"} if settings.metric == "low_rank" else {}),
-    }
-
-
-def _lengths(settings: Settings) -> dict[str, int]:
-    cores = settings.cores if settings.chain_method == "parallel" else 1
-    return {"draws": settings.draws, "tune": settings.warmup, "chains": settings.chains, "cores": cores}
-
-
-def code(settings: Settings) -> str:
-    """A user's line for what `caller` does."""
-    return f"trace = nutpie.sample(compiled, {keywords(_lengths(settings) | tuning(settings), USUAL)})"
 
 
 def caller(job: Job, compiled: Any, to_draws: ToDraws = dict) -> Caller:
     import nutpie
 
     def call(seed: int) -> Called:
-        trace = nutpie.sample(compiled, seed=seed, **_lengths(job.settings), **tuning(job.settings))
+        trace = nutpie.sample(compiled, seed=seed, **lengths(job.settings), **tuning(job.settings))
         return Called.of_chains(job, to_draws(trace["posterior"]), lambda: trace["sample_stats"]["diverging"])
 
     return call
@@ -54,7 +31,7 @@ def sampler(job: Job, started_at: Callable[[Arrays], Any], to_draws: ToDraws = d
         trace = nutpie.sample(
             started_at(start),
             seed=seed,
-            **_lengths(job.settings) | {"chains": 1},
+            **lengths(job.settings) | {"chains": 1},
             **tuning(job.settings),
             save_warmup=True,
             progress_bar=False,

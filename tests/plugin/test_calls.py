@@ -201,3 +201,8 @@ def test_only_a_report_with_calls_gives_a_time_for_a_fit(project, capsys):
     capsys.readouterr()
     assert cli.main(["export", str(project.folder / "report/record.json"), "--format=bencher"]) == 0
     assert {*COSTS} < {*json.loads(capsys.readouterr().out)["gp_regression/healthy/nuts@call"]}
+
+
+def test_a_run_without_a_baseline_records_what_was_accepted(project):
+    run = project.run("benchmarks", *CALLS, "--ppl-accept=*/nuts@call", faults="healthy")
+    assert [run.cell("healthy", each)["accepted"] for each in ("nuts@call", "advi@call")] == [True, False]

@@ -83,3 +83,22 @@ def test_a_real_race_needs_only_a_file_and_its_data(real, tmp_path, monkeypatch)
     [way] = pplbench.fastest(file, data={"y": 3})
     assert (way.dropped, way.posterior["a"]["mean"]) == (None, pytest.approx(1.5, abs=0.05))
     assert 0 < way.seconds_to_ess < 60
+
+
+@pytest.mark.parametrize(
+    ("call", "algorithm", "settings"),
+    [
+        ("nuts_sampler='numpyro'", "numpyro", {"metric": "diagonal"}),
+        (
+            "backend='jax', nuts={'adaptation': 'low_rank'}",
+            "nutpie",
+            {"metric": "low_rank", "compilation": "jax"},
+        ),
+    ],
+)
+def test_the_yardstick_is_the_scripts_own_engine(real, tmp_path, call, algorithm, settings):
+    real("pymc")
+    (script := tmp_path / "fit.py").write_text(f"{MODELS['pymc']}    pm.sample({call})\n")
+    own, *_ = entrants(CATALOGUE, pplbench.problem("mean", script), cores=2)
+    assert (own.name, own.setup.cell.algorithm) == ("fit.py as written", algorithm)
+    assert settings.items() <= vars(own.setup.settings).items()

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import ALGORITHMS
-from pplbench.ppls import nutpie_nuts
+from pplbench.ppls import nutpie_options
 from pplbench.ppls.numpyro import ways
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, Recipe
 
@@ -39,7 +39,7 @@ SPEC = PPL(
             "nutpie",
             "numpyro",
             NUTPIE,
-            requires=(nutpie_nuts.REQUIREMENT,),
+            requires=(nutpie_options.REQUIREMENT,),
             call=NUTPIE,
             supports=("chain_method=parallel", "metric=low_rank", "precision=float32"),
             optional=True,

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import Settings
-from pplbench.ppls import nutpie_nuts
+from pplbench.ppls import nutpie_options
 from pplbench.ppls.spec import Way, keywords
 
 SEQUENTIAL, DENSE = {"chain_method": "sequential"}, {"metric": "dense"}
@@ -45,7 +45,11 @@ def code(algorithm: str, settings: Settings, _program: Path) -> str:
     first = [f"numpyro.set_host_device_count({settings.chains})"] * needs_devices
     first += ["numpyro.enable_x64()"] * (settings.precision == "float64")
     first += CACHE * (settings.compilation == "cached")
-    fit = _own_nuts(settings) if algorithm == "nuts" else FOR_NUTPIE.format(sample=nutpie_nuts.code(settings))
+    fit = (
+        _own_nuts(settings)
+        if algorithm == "nuts"
+        else FOR_NUTPIE.format(sample=nutpie_options.code(settings))
+    )
     return "\n".join(["# Before JAX computes anything:", *first, "", fit]) if first else fit
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import ALGORITHMS
-from pplbench.ppls import nutpie_nuts
+from pplbench.ppls import nutpie_options
 from pplbench.ppls.numpyro import PINS
 from pplbench.ppls.pymc import ways
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, GivenSetting, Recipe
@@ -41,7 +41,7 @@ SPEC = PPL(
             "nutpie",
             "pymc",
             Path(__file__).with_name("nutpie_sampler.py"),
-            requires=(nutpie_nuts.REQUIREMENT,),
+            requires=(nutpie_options.REQUIREMENT,),
             call=Path(__file__).with_name("nutpie_call.py"),
             supports=("chain_method=parallel", "compilation=jax", "metric=low_rank"),
         ),

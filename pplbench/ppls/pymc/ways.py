@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pplbench.core.settings import Settings
-from pplbench.ppls import nutpie_nuts
+from pplbench.ppls import nutpie_options
 from pplbench.ppls.spec import Way, keywords
 
 LOW_RANK, ON_JAX = {"metric": "low_rank"}, {"compilation": "jax"}
@@ -21,7 +21,7 @@ USUAL = {
     "max_tree_depth": 10,
     "max_treedepth": 10,
     "dense_mass": False,
-    **nutpie_nuts.USUAL,
+    **nutpie_options.USUAL,
 }
 
 
@@ -39,7 +39,7 @@ def backend(settings: Settings) -> dict[str, str]:
 
 
 def code(algorithm: str, settings: Settings, _program: Path) -> str:
-    of_others = {"nutpie": nutpie_nuts.tuning(settings), "numpyro": numpyro_tuning(settings)}
+    of_others = {"nutpie": nutpie_options.tuning(settings), "numpyro": numpyro_tuning(settings)}
     tuning = of_others.get(algorithm, {"max_treedepth": settings.max_depth})
     nuts = {
         name: value for name, value in tuning.items() if name != "target_accept" and value != USUAL.get(name)

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from pplbench.core.settings import GRADIENT_ALGORITHMS
-from pplbench.ppls import nutpie_nuts
+from pplbench.ppls import nutpie_options
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Algorithm, GivenSetting, Recipe
 from pplbench.ppls.stan import toolchain, ways
 
@@ -91,7 +91,7 @@ SPEC = PPL(
             for name in ("laplace", "pathfinder")
         ),
         _on_stanli(
-            "nutpie", "nutpie_sampler.py", (BRIDGESTAN, nutpie_nuts.REQUIREMENT), ("metric=low_rank",)
+            "nutpie", "nutpie_sampler.py", (BRIDGESTAN, nutpie_options.REQUIREMENT), ("metric=low_rank",)
         ),
         _on_stanli("stanli", "stanli_sampler.py", (), ("metric=dense",)),
         _on_stanli("walnuts", "walnuts.py", (BRIDGESTAN, "walnutpie==0.0.3"), ()),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pplbench.core.settings import Settings
-from pplbench.ppls import nutpie_nuts
+from pplbench.ppls import nutpie_options
 from pplbench.ppls.spec import Way, keywords
 from pplbench.ppls.stan import toolchain
 
@@ -76,7 +76,7 @@ def code(algorithm: str, settings: Settings, program: Path) -> str:
     file = f"stan_file={str(program)!r}"
     bridge = f"bridge = stanli.bridgestan_model({file}, data=data)"
     if algorithm == "nutpie":
-        lines = ["import json, nutpie, stanli", bridge, FOR_NUTPIE, nutpie_nuts.code(settings)]
+        lines = ["import json, nutpie, stanli", bridge, FOR_NUTPIE, nutpie_options.code(settings)]
     elif algorithm == "walnuts":
         fit = _call("chains = walnutpie.walnuts_stan(bridge, ", walnuts_options(settings))
         lines = ["import stanli, walnutpie", bridge, fit]
