@@ -19,7 +19,8 @@ JSON_SIGN = rb'\A\{\s*"pplbench_fastest"'
 # What to try if no way is left, by a word of the reason.
 ADVICE = {
     "divergence_rate": "raise target_accept in your script, or give group effects a non-centred form",
-    "rhat_max": "look for several modes or for parameters that the data cannot tell apart, or warm up longer",
+    "constant_chains": "give starting values in your script, since a chain never left its random one",
+    "rhat_max": "give starting values, warm up longer, or look for parameters that the data cannot separate",
     "ess_": "take more draws in your script, or rescale the parameters that mix slowly",
     "its posterior is not": "look for several modes, and give starting values",
 }

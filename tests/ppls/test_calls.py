@@ -21,6 +21,7 @@ OTHERS = [
     for name, ppl in CATALOGUE.ppls.items()
     for algorithm in ppl.offered
     if algorithm not in ("nuts", "gibbs")
+    and not getattr(ppl.added(algorithm), "optional", False)  # those have a file of their own
     and not CATALOGUE.why_model_unsupported(Cell("eight_schools", name, algorithm, workload="call"))
 ]
 SHORT_HMC = {"warmup": 100, "draws": 300, "step_size": 0.3, "leapfrog_steps": 8, "init_radius": 1}

@@ -3,7 +3,7 @@ import re
 import sys
 from pathlib import Path
 
-from pplbench.core.settings import GRADIENT_ALGORITHMS
+from pplbench.core.settings import GRADIENT_ALGORITHMS, Settings
 from pplbench.ppls import nutpie_options
 from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Algorithm, GivenSetting, Recipe
 from pplbench.ppls.stan import toolchain, ways
@@ -74,6 +74,11 @@ SPEC = PPL(
         GivenSetting(
             "init_radius", ("nutpie", "nutpie@call")
         ): "nutpie chooses its own starts in a Stan program",
+        GivenSetting(
+            "max_depth",
+            ("walnuts", "walnuts@call"),
+            lambda settings: settings.max_depth != Settings.max_depth,
+        ): ("WALNUTS keeps a depth of its own"),
         GivenSetting("learning_rate", ("advi@call", "advi_fullrank@call")): (
             "CmdStanPy cannot read a fit that was given a learning_rate, so Stan searches for its own"
         ),
