@@ -23,6 +23,7 @@ from pplbench.core.files import digest
 from pplbench.core.settings import parse_settings
 from pplbench.environments import discovery, managed
 from pplbench.environments.interpreters import Interpreter
+from pplbench.environments.plans import plan_record
 from pplbench.measure import checkpoints
 from pplbench.measure.cell_setup import CellSetup
 from pplbench.measure.installations import Installations
@@ -119,7 +120,7 @@ def _ends(
         with _blaming(option):
             if spec.lower().endswith(".json"):
                 records.append(ends.recorded(Path(spec).expanduser(), setup.cell))
-                installations.define(ppl, spec, plans.plan_record(installed, records[-1].software))
+                installations.define(ppl, spec, plan_record(installed, records[-1].software))
             plans[option] = installations.plan(ppl, spec)
             ends.require_searchable_plan(installed, plans[option])
     imported: tuple[str, ...] = ()

@@ -157,7 +157,7 @@ class Measurer:
             return NotMeasured(cell, "error" if required else "skipped", self.installations.summary(cell.ppl))
         if (added := setup.ppl.added(cell.algorithm)) and added.optional:
             interpreter = interpreter.including(added.packages)
-        if reason := interpreter.lacks(cell, setup.workload.packages(setup.ppl)):
+        if reason := interpreter.lacks(cell, setup.workload.packages(setup.ppl, cell.algorithm)):
             # Naming an algorithm does not ask for it in a PPL where it is optional.
             is_wanted_here = cell.ppl in options.required_ppls or not (added and added.optional)
             required = (

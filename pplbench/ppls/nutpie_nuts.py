@@ -17,7 +17,9 @@ def caller(job: Job, compiled: Any, to_draws: ToDraws = dict) -> Caller:
     import nutpie
 
     def call(seed: int) -> Called:
-        trace = nutpie.sample(compiled, seed=seed, **lengths(job.settings), **tuning(job.settings))
+        trace = nutpie.sample(
+            compiled, seed=seed, **lengths(job.settings), **tuning(job.settings, nutpie.__version__)
+        )
         return Called.of_chains(job, to_draws(trace["posterior"]), lambda: trace["sample_stats"]["diverging"])
 
     return call
@@ -32,7 +34,7 @@ def sampler(job: Job, started_at: Callable[[Arrays], Any], to_draws: ToDraws = d
             started_at(start),
             seed=seed,
             **lengths(job.settings) | {"chains": 1},
-            **tuning(job.settings),
+            **tuning(job.settings, nutpie.__version__),
             save_warmup=True,
             progress_bar=False,
             max_energy_error=DIVERGENT_ENERGY,

@@ -158,7 +158,8 @@ class PPL:
     interception: Path | None = None  # its file for taking a fit from a user's script
     oldest: Mapping[str, str] = field(default_factory=dict)  # by package, the first release that works
     ways: tuple[Way, ...] = ()  # its usual call first; by default, what `supports` allows
-    code: Callable[[str, Settings, Path], str] | None = None  # a user's lines for an algorithm and a program
+    # A user's lines for an algorithm and a program, under these versions of the packages.
+    code: Callable[[str, Settings, Path, Mapping[str, str]], str] | None = None
 
     @property
     def language(self) -> str:

@@ -41,7 +41,9 @@ def entrants(catalogue: Catalogue, problem: Problem, cores: int) -> list[Entrant
             setup = CellSetup.of(catalogue, problem, cell, TIER, overrides)
             name = f"{way.name} ({program.name})" if program.name else way.name
             added = ppl.added(cell.algorithm)
-            entrant = Entrant(name, setup, (*(added.requires if added else ()), *way.requires))
+            needs = (*(added.requires if added else ()), *CALL.packages(ppl, cell.algorithm), *way.requires)
+            # A pinned release may not suit the user's Python.
+            entrant = Entrant(name, setup, tuple(each.replace("==", "<=") for each in needs))
             found.setdefault(repr((cell, sorted(setup.settings.used().items()))), entrant)
     return list(found.values())
 

@@ -177,7 +177,8 @@ class Race:
             result.settings = lane.setup.settings.used()
             if code := lane.setup.ppl.code:
                 program = lane.setup.problem.programs[lane.setup.cell.label]
-                result.code = code(lane.setup.cell.algorithm, lane.setup.settings, program.file)
+                versions = {name: each.version for name, each in measured.fit.software.items()}
+                result.code = code(lane.setup.cell.algorithm, lane.setup.settings, program.file, versions)
 
     def _drop_those_that_disagree(self) -> None:
         """A way stays if most of those that converged, itself included, found its posterior."""

@@ -59,7 +59,7 @@ class Workload:
         """What the PPL needs for it, beside its adapter."""
         return None
 
-    def packages(self, ppl: PPL) -> Sequence[str]:
+    def packages(self, ppl: PPL, algorithm: str) -> Sequence[str]:
         """Those that only its file needs."""
         return ()
 

@@ -127,8 +127,8 @@ class CallWorkload(Workload):
         added = ppl.added(algorithm)
         return added.call if added else ppl.call
 
-    def packages(self, ppl: PPL) -> Sequence[str]:
-        return ppl.call_packages
+    def packages(self, ppl: PPL, algorithm: str) -> Sequence[str]:
+        return () if ppl.added(algorithm) else ppl.call_packages
 
     def choices(self, ppl: PPL, like: str, parameters: int) -> Choices:
         return {**super().choices(ppl, like, parameters), **ppl.call_settings}

@@ -2,10 +2,13 @@
 
 import subprocess
 from dataclasses import replace
+from importlib.util import find_spec
 
 import pytest
 
 import pplbench
+from pplbench.core.settings import Settings
+from pplbench.ppls import nutpie_options
 from pplbench.ppls.stan import toolchain
 from pplbench.race.entrants import entrants
 from pplbench.registration import CATALOGUE
@@ -66,7 +69,9 @@ def test_the_code_runs_as_printed(real, tmp_path, ppl, way):
     interpreter = real(ppl)
     [setup] = [each.setup for each in entered(ppl, tmp_path) if each.name == way]
     settings = replace(setup.settings, draws=300, warmup=200, target_accept=0.9, max_depth=9)
-    code = setup.ppl.code(setup.cell.algorithm, settings, setup.problem.programs[ppl].file)
+    code = setup.ppl.code(
+        setup.cell.algorithm, settings, setup.problem.programs[ppl].file, {"nutpie": "0.16.11"}
+    )
     (tmp_path / "pasted.py").write_text(
         f"{MODELS[ppl]}{code}\na = {DRAWS[ppl, setup.cell.algorithm]}\nprint(a.size, a.mean())"
     )
@@ -102,3 +107,26 @@ def test_the_yardstick_is_the_scripts_own_engine(real, tmp_path, call, algorithm
     own, *_ = entrants(CATALOGUE, pplbench.problem("mean", script), cores=2)
     assert (own.name, own.setup.cell.algorithm) == ("fit.py as written", algorithm)
     assert settings.items() <= vars(own.setup.settings).items()
+
+
+@pytest.mark.downloads
+@pytest.mark.slow
+def test_what_a_way_needs_is_installed_apart_from_the_users_environment(real, tmp_path, monkeypatch):
+    """This Python has neither CmdStanPy nor stanli."""
+    monkeypatch.setenv("CMDSTAN", str(real("stan").cmdstan))
+    monkeypatch.setenv("PPLBENCH_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # its own locks on the cores
+    stan = CATALOGUE.ppl("stan")
+    monkeypatch.setitem(
+        CATALOGUE.ppls, "stan", replace(stan, ways=[way for way in stan.ways if way.name == "stanli"])
+    )
+    (file := tmp_path / "mean.stan").write_text(STAN)
+    [way] = pplbench.fastest(file, data={"y": 3})
+    assert (way.dropped, way.packages, find_spec("stanli")) == (None, ("stanli<=0.24.0",), None)
+
+
+@pytest.mark.parametrize(
+    ("release", "option"), [("0.16.8", "low_rank_modified_mass_matrix"), ("0.16.11", "adaptation")]
+)
+def test_nutpies_low_rank_option_suits_its_release(release, option):
+    assert f"{option}=" in nutpie_options.code(Settings("nuts", metric="low_rank"), {"nutpie": release})

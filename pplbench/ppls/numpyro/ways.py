@@ -1,5 +1,6 @@
 """The ways to sample a NumPyro model, and a user's lines for each."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from pplbench.core.settings import Settings
@@ -40,7 +41,7 @@ CACHE = (
 )
 
 
-def code(algorithm: str, settings: Settings, _program: Path) -> str:
+def code(algorithm: str, settings: Settings, _program: Path, versions: Mapping[str, str]) -> str:
     needs_devices = settings.chain_method == "parallel" and algorithm == "nuts"
     first = [f"numpyro.set_host_device_count({settings.chains})"] * needs_devices
     first += ["numpyro.enable_x64()"] * (settings.precision == "float64")
@@ -48,7 +49,7 @@ def code(algorithm: str, settings: Settings, _program: Path) -> str:
     fit = (
         _own_nuts(settings)
         if algorithm == "nuts"
-        else FOR_NUTPIE.format(sample=nutpie_options.code(settings))
+        else FOR_NUTPIE.format(sample=nutpie_options.code(settings, versions))
     )
     return "\n".join(["# Before JAX computes anything:", *first, "", fit]) if first else fit
 

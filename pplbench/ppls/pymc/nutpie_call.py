@@ -14,5 +14,5 @@ def define(job: Job) -> Caller:
     settings = job.settings
     if (settings.metric == "low_rank" or ways.backend(settings)) and version("pymc").startswith("5."):
         raise ProgramError("nutpie's low-rank metric and JAX need PyMC 6, since PyMC 5 ignores those options")
-    nuts = nutpie_options.tuning(settings)
+    nuts = nutpie_options.tuning(settings, version("nutpie"))
     return sampling(job, model_of(job), nuts_sampler="nutpie", nuts=nuts, **ways.backend(settings))

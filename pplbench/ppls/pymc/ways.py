@@ -1,5 +1,6 @@
 """The ways to sample a PyMC model, and a user's lines for each."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from pplbench.core.settings import Settings
@@ -38,8 +39,11 @@ def backend(settings: Settings) -> dict[str, str]:
     return {"backend": "jax"} if settings.compilation == "jax" else {}
 
 
-def code(algorithm: str, settings: Settings, _program: Path) -> str:
-    of_others = {"nutpie": nutpie_options.tuning(settings), "numpyro": numpyro_tuning(settings)}
+def code(algorithm: str, settings: Settings, _program: Path, versions: Mapping[str, str]) -> str:
+    of_others = {
+        "nutpie": nutpie_options.tuning(settings, versions.get("nutpie", "")),
+        "numpyro": numpyro_tuning(settings),
+    }
     tuning = of_others.get(algorithm, {"max_treedepth": settings.max_depth})
     nuts = {
         name: value for name, value in tuning.items() if name != "target_accept" and value != USUAL.get(name)

@@ -72,11 +72,11 @@ def walnuts_options(settings: Settings) -> dict[str, object]:
     }
 
 
-def code(algorithm: str, settings: Settings, program: Path) -> str:
+def code(algorithm: str, settings: Settings, program: Path, versions: Mapping[str, str]) -> str:
     file = f"stan_file={str(program)!r}"
     bridge = f"bridge = stanli.bridgestan_model({file}, data=data)"
     if algorithm == "nutpie":
-        lines = ["import json, nutpie, stanli", bridge, FOR_NUTPIE, nutpie_options.code(settings)]
+        lines = ["import json, nutpie, stanli", bridge, FOR_NUTPIE, nutpie_options.code(settings, versions)]
     elif algorithm == "walnuts":
         fit = _call("chains = walnutpie.walnuts_stan(bridge, ", walnuts_options(settings))
         lines = ["import stanli, walnutpie", bridge, fit]

@@ -36,7 +36,8 @@ def comparison_of(night: Night) -> Comparison | None:
 
 def _change(night: Night, metric: str) -> Change | None:
     comparison = comparison_of(night)
-    return comparison and comparison.changes.get(PER_GRADIENT if metric == "s_per_gradient" else metric)
+    changes = comparison.changes if comparison else {}
+    return changes.get(PER_GRADIENT if metric == "s_per_gradient" else metric)
 
 
 def _versions(night: Night) -> Versions:

@@ -70,7 +70,7 @@ class _Series:
         runs = [run for run, _ in self.line]
         start = max((runs.index(each.undone or each.run) for each in found), default=0)
         jump = jumps.latest(self.values[start:]) if self.ratio else None
-        return jump and self._of_jump(jump, start)
+        return self._of_jump(jump, start) if jump else None
 
     def _of_jump(self, jump: jumps.Jump, start: int) -> Shift:
         shift = self._shift(start + jump.index, jump.before, jump.after, False)
