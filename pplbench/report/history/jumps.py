@@ -47,7 +47,9 @@ def find(values: Array, bar: float) -> Iterator[Jump]:
         index = max(index, len(usual) - SEARCHED_RUNS) if index >= steps.PERSISTENCE else index
         earlier = sorted(usual[max(index - LEVEL_RUNS, 0) : index])
         level = earlier[(len(earlier) - 1) // 2]
-        if not (runs := _runs_away(values[index:] - level, len(earlier), bar)):
+        runs = _runs_away(values[index:] - level, len(earlier), bar)
+        # Of the first few runs, only a jump that still holds is of interest.
+        if not runs or (index < len(usual) - SEARCHED_RUNS and index + runs < len(usual)):
             index += 1
             continue
         end = index + runs

@@ -17,9 +17,9 @@ from pplbench.workloads import WORKLOADS
 
 WATCHED_A_CELL = max(sum(each.name in WATCHED for each in kind.metrics) for kind in WORKLOADS.values())
 FEWEST_TRACKS = 50  # a smaller dashboard gets only its share of the false alerts
-FALSE_ALERTS = 0.5  # allowed for the whole dashboard, among its recent runs
+FALSE_ALERTS = 0.4  # allowed for the whole dashboard, among its recent runs
 FEWEST_FOR_SPIKES = 5  # with fewer runs, a machine may not have shown its spikes
-OF_FALSE_ALERTS_WHEN_OLD = 0.2  # a further share of them, for all earlier runs together
+OF_FALSE_ALERTS_WHEN_OLD = 0.25  # a further share of them, for all earlier runs together
 NOISE_OF_A_LEVEL, NOISE_OF_A_RUN = 1.5, 3  # in sds of a run: how far a recovery may seem to fall short
 FEWEST_TOGETHER = 3  # cells of one PPL whose jumps, with a new package, are taken for no spikes
 
@@ -59,10 +59,10 @@ class _Series:
             ]
         start = lasting[-1].index if lasting else 0
         for jump in jumps.find(self.values[start:], bar):
-            # What is left of a jump may seem to be another.
-            left = [each.after for each in found[-1:] if each.peak]
-            if not (left and abs(jump.after - math.log(left[0])) < jumps.SMALLEST):
-                found.append(self._of_jump(jump, start))
+            # A return to the level that the last shift left is no further change for the worse.
+            shift, level = self._of_jump(jump, start), math.log(found[-1].after) if found else math.inf
+            is_return = abs(jump.after - level) < jumps.SMALLEST and found[-1].undone is None
+            found += [] if is_return and shift.worse else [shift]
         return found
 
     def beyond_own_noise(self, found: Sequence[Shift]) -> Shift | None:
@@ -103,8 +103,8 @@ class _Series:
         for earlier, shift in zip([None, *found], found, strict=False):
             held = runs.index(shift.run) - (runs.index(earlier.run) if earlier else 0)
             was_brief = held <= 2 * steps.PERSISTENCE and not (earlier and earlier.worse)
-            is_doubtful = (shift.is_doubtful or was_brief) and not self.track.new_packages(shift.run)
-            yield replace(shift, is_doubtful=is_doubtful)
+            is_weak = shift.is_doubtful or was_brief or not shift.is_confirmed
+            yield replace(shift, is_doubtful=is_weak and not self.track.new_packages(shift.run))
 
     def paired(self, found: list[Shift]) -> list[Shift]:
         """Marks each shift that later ones undid, in whole or in part."""
