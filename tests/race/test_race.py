@@ -42,7 +42,7 @@ WAYS = ("plain", "dense", "vectorized")
 @pytest.mark.slow
 def test_each_wait_has_its_winner_and_a_hopeless_way_runs_once(program, tmp_path, capsys):
     cached = {"compile_s": 2, "caches": True, "call_s": 0.05}
-    file = program(plain={"call_s": 0.6}, dense=cached, vectorized={"call_s": 0.8, "repeats": 20})
+    file = program(plain={"call_s": 0.6}, dense=cached, vectorized={"call_s": 3, "repeats": 20})
     assert cli.main(["fastest", file, "--json", "out.json", "--report", "report"]) == 0
     record = json.loads((tmp_path / "out.json").read_text())
     winners = {wait: each["winners"] for wait, each in record["waits"].items()}
