@@ -4,9 +4,11 @@ python -m measurements.scoring
 """
 
 import resource
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -23,6 +25,10 @@ MODELS = (
     "crowd_sourced_annotation",
     "gp_regression",
 )
+LINE = """model {
+  a ~ dnorm(0, 0.01) b ~ dnorm(0, 0.01) tau ~ dgamma(1, 1)
+  for (i in 1:N) { y[i] ~ dnorm(a + b * x[i], tau) }
+}"""
 
 
 def measure(name: str, times_n: int, draws: int) -> str:
@@ -41,7 +47,24 @@ def measure(name: str, times_n: int, draws: int) -> str:
     return f"{seconds:.2f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
 
 
+def in_jags(rows: int = 1000) -> str:
+    """A user's own program gives the likelihood. This is what a test set adds to a whole cell."""
+    rng, seconds = np.random.RandomState(0), []
+    train, test = ({"N": rows, "x": (x := rng.normal(size=rows)), "y": rng.normal(x)} for _ in range(2))
+    with tempfile.TemporaryDirectory() as folder:
+        (program := Path(folder, "line.bug")).write_text(LINE)
+        for test_data in (None, test):
+            problem, started = (
+                pplbench.problem("line", {"jags": program}, train, test_data=test_data),
+                time.monotonic(),
+            )
+            outcome = pplbench.run(problem, "jags", draws=1000, warmup=1000)
+            seconds.append(time.monotonic() - started)
+    return f"JAGS, {rows} test rows: {seconds[1] - seconds[0]:.1f} s, PLL {outcome.result.metrics['pll']:.1f}"
+
+
 def main() -> None:
+    print(in_jags(), end="\n\n")
     print("| model | usual n | 10 × n | 10 × n, 2 × draws |\n|---|--:|--:|--:|")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
         for name in MODELS:

@@ -53,8 +53,8 @@ def run(options: argparse.Namespace, given: list[str], of_problem: list[str]) ->
     installed, good, bad = _ends(options, pairs, installed, log)
 
     what = (checkpoints.hash_of_fit(setup), setup.problem.split.origin.get("given_hash"), launches)
-    where = (good.software, bad.software, installed.software, installed.toolchain, platform.node())
-    journal = Journal(managed.home() / "baselines" / cell.ppl / f"bisect-{digest(what, where)}")
+    place = (good.software, bad.software, installed.software, installed.toolchain, platform.node())
+    journal = Journal(managed.home() / "baselines" / cell.ppl / f"bisect-{digest(what, place)}")
     if journal:
         log.say(f"resuming, with the {len(journal)} comparisons that an earlier run made")
     try:
@@ -65,9 +65,11 @@ def run(options: argparse.Namespace, given: list[str], of_problem: list[str]) ->
         journal.discard()
         raise
 
+    log.say("profiling the last good and the first bad software")
+    where = pairs.locate(*traced.sides, traced.step).where
     old, new = bisection.specs(traced, installed) or (good.spec, bad.spec)
     command = shlex.join(["pplbench", "bisect", "--good", old, "--bad", new, *given, cell.name])
-    print("\n".join(bisection.lines(cell, traced, installed, command)), flush=True)
+    print("\n".join(bisection.lines(cell, traced, installed, where, command)), flush=True)
     journal.discard()
     return 0 if traced.is_exact else ONLY_A_RANGE
 

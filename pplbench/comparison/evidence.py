@@ -21,6 +21,7 @@ GROWTH = "rss_growth_mb_per_call"
 USUAL_LAUNCHES = 4
 # Some PPLs and machines are far noisier than usual. A change must also show without trust in that figure.
 NOISY_SD = 0.05
+MOST_PARTS = 4  # of a launch. More would narrow an interval beyond what one process can tell of the next
 USUAL_GROWTH_SD_MB = 1.0
 STORED_GROWTH_NOISE_MB = 5.0
 
@@ -61,6 +62,14 @@ def of_pairs(
             found[name] = _of_copies(baseline, candidate, usual_sd, chance, imagined)
         elif ratios := _log_ratios(map(figure, baseline), map(figure, candidate)):
             found[name] = _of_ratios(ratios + [statistics.fmean(ratios)] * imagined, usual_sd, chance)
+            if candidate[0].is_costly and not BY_LAUNCH[name].needs_compiling:
+                old, new = (
+                    [part for each in side for part in each.parts(MOST_PARTS)]
+                    for side in (baseline, candidate)
+                )
+                found[name] = _narrowed(
+                    found[name], _log_ratios(map(figure, old), map(figure, new)), usual_sd, chance
+                )
     if _of_its_workload(candidate[0], [GROWTH]):
         growths = [_extra_growth_mb(old, new) for old, new in zip(baseline, candidate, strict=True)]
         usual_sd = USUAL_GROWTH_SD_MB
@@ -97,6 +106,12 @@ def _of_copies(
     ratios = np.pad(ratios, [(0, imagined), (0, 0)], constant_values=ratios.mean())
     by_copy = _over_launches(list(ratios.flat), usual_sd * math.sqrt(ratios.shape[1]), chance)
     return replace(by_copy, wary_margin=_of_ratios(list(ratios.mean(axis=1)), usual_sd, chance).widest)
+
+
+def _narrowed(by_launch: Evidence, of_parts: Sequence[float], usual_sd: float, chance: float) -> Evidence:
+    """As with copies, the rounds of one launch can show "unchanged", but a change needs whole launches."""
+    margin = min(by_launch.margin, _over_launches(of_parts, usual_sd, chance).margin)
+    return Evidence(by_launch.change, margin, by_launch.widest)
 
 
 def _of_ratios(ratios: Sequence[float], usual_sd: float, chance: float) -> Evidence:

@@ -14,4 +14,4 @@ class GateOptions:
     warn_only: bool = False
     rebuild: bool = True  # whether a saved run's software is installed again, if it differs
     require_baseline: bool = False
-    find_cause: bool = True  # whether a slower sampler's gradient is then timed alone
+    find_cause: bool = True  # whether a regression is then profiled, and its gradient timed alone

@@ -1,8 +1,10 @@
 """What each launch of a side-by-side comparison does: as little as can still settle what is in doubt."""
 
 import math
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from pplbench.checks import quality
 from pplbench.comparison import pair_launches
@@ -10,6 +12,7 @@ from pplbench.comparison.pair_launches import Pair, ReloadError, Work
 from pplbench.comparison.regression import Rules
 from pplbench.core.comparison import Method
 from pplbench.core.errors import BaselineError, CellError, PplbenchError
+from pplbench.core.files import has_files
 from pplbench.core.fit import Call, Chain, Fit
 from pplbench.measure import fitting, scoring
 from pplbench.measure.cell_setup import CellSetup
@@ -37,6 +40,8 @@ class PairLauncher:
     first: Pair | None = None  # if that launch has been made already
     chains: tuple[list[Chain], list[Chain]] = field(default_factory=lambda: ([], []))  # each side's, so far
     _samplers: Sequence[bytes] = ()
+    _caches: Sequence[Path] = ()  # each side's, for calls
+    _cold_launches: int = 0
     _can_reload: bool = True
     _compilations: int = 0  # the launches that gave a compile time
     _draws_differ: bool = False  # between the sides, so that it takes more chains to compare them
@@ -51,21 +56,38 @@ class PairLauncher:
             return self._launch(done, doubted)
 
     def _launch(self, done: int, doubted: set[str]) -> tuple[Launch, Launch]:
+        if self.setup.workload.session.starts_cold:
+            return self._calling(done, doubted)
         # Slow code may come from an unlucky compilation, so a time that is in doubt gets a second one.
         second_opinion = self._compilations < 2 and not doubted.issubset(BY_CHAIN)
         if not self._samplers or second_opinion or doubted.intersection(OF_COMPILING):
             return self._measured(self._compiling(done, doubted))
         work, sides = self._work(done, doubted), self._sides(done)
         pair = pair_launches.reloading(self.setup.task, self.executions, work, self._samplers, sides)
-        unmeasured = dict.fromkeys(OF_COMPILING)
-        old, new = (replace(each, metrics={**each.metrics, **unmeasured}) for each in self._measured(pair))
-        return old, new
+        return self._measured(pair, has_compiled=False)
+
+    def _calling(self, done: int, doubted: set[str]) -> tuple[Launch, Launch]:
+        """It keeps the last launch's caches on disk, unless what they hold may be to blame."""
+        if not doubted.issubset(BY_CHAIN) and (self._cold_launches < 2 or doubted.intersection(OF_COMPILING)):
+            self._caches = ()
+        is_cold = not (self._caches and all(map(has_files, self._caches)))
+        if is_cold:
+            self.executions[-1].run_folder.mkdir(exist_ok=True)
+            self._caches = [
+                Path(tempfile.mkdtemp(prefix="caches-", dir=each.run_folder)) for each in self.executions
+            ]
+        self._cold_launches += is_cold
+        executions = [
+            replace(each, caches=caches) for each, caches in zip(self.executions, self._caches, strict=True)
+        ]
+        task = self.setup.task
+        check = None if done else fitting.equivalence_check(self.setup.problem, task)
+        fits = launches.fit(task, executions, self.setup.seeds(done), check, self._sides(done))
+        return self._measured(Pair(fits), has_compiled=is_cold)
 
     def _compiling(self, done: int, doubted: set[str]) -> Pair:
         task, sides = self.setup.task, self._sides(done)
         check = None if done else fitting.equivalence_check(self.setup.problem, task)
-        if self.setup.workload.session.starts_cold:
-            return Pair(launches.fit(task, self.executions, self.setup.seeds(done), check, sides))
         # A build that several cells share is judged once, by the cell that made it.
         is_judged = self.result.fit.build == "cold" and self.rules.tolerances["compile_s"] is not None
         anew = is_judged and (not self._compilations or "compile_s" in doubted)
@@ -88,7 +110,7 @@ class PairLauncher:
             return InTurn(2, progress, candidate_first)
         return AtOnce(progress, candidate_first)
 
-    def _measured(self, pair: Pair) -> tuple[Launch, Launch]:
+    def _measured(self, pair: Pair, has_compiled: bool = True) -> tuple[Launch, Launch]:
         self._samplers = pair.samplers
         fits = [fitting.as_scored(self.setup.problem, fit) for fit in pair.fits]
         self._compilations += fits[-1].compile_cpu_s is not None
@@ -98,6 +120,11 @@ class PairLauncher:
             require_whole(self.setup, self.result, fit, launch, error)
         for chains, fit in zip(self.chains, fits, strict=True):
             chains += fit.chains
+        unmeasured = dict.fromkeys(() if has_compiled else OF_COMPILING)
+        old, new = (
+            replace(each, metrics={**each.metrics, **unmeasured}, is_costly=pair.is_costly)
+            for each in (old, new)
+        )
         return old, new
 
 
@@ -109,7 +136,7 @@ def work_for(setup: CellSetup, alone: Fit, done: int, thorough: bool = False) ->
     """`alone` is the candidate's first fit, which tells how long a round takes."""
     round_s = setup.workload.typical_round_s(alone)
     cpu_s = LONG_S if thorough or done >= SHORT_LAUNCHES else SHORT_S
-    return Work(seeds_of_pair(setup, done), round_s, cpu_s)
+    return Work(seeds_of_pair(setup, done), round_s, cpu_s, is_first=not done)
 
 
 def why_alternate(setup: CellSetup, alone: Fit) -> tuple[str, ...]:

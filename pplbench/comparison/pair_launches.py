@@ -17,6 +17,7 @@ from pplbench.workloads.chain import ChainSession
 
 REQUEST_S = 0.004  # what asking for a round costs
 BRIEF_S = 0.025  # a chain that is shorter is cheap to repeat
+COSTLY_ROUNDS = 3  # of a first launch, if they may spare a costly second one
 COPIES = 5  # of a sampler whose chains are brief
 
 
@@ -32,6 +33,7 @@ class Work:
     round_s: float
     cpu_s: float
     may_reload: bool = True
+    is_first: bool = False
 
     @property
     def copies(self) -> int:
@@ -45,6 +47,7 @@ class Work:
 class Pair:
     fits: Sequence[Fit]
     samplers: Sequence[bytes] = ()  # saved, if that is possible on both sides
+    is_costly: bool = True  # as in `Launch`
 
 
 class ReloadedSession(ChainSession):
@@ -84,7 +87,7 @@ def compiling(
     sides: Sides,
 ) -> Pair:
     """Both sides start afresh and compile."""
-    launches.draw_starts(task, work.seeds_for())
+    launches.draw_starts(task, [*work.seeds_for(), *work.seeds[:COSTLY_ROUNDS]])
     with launches.started(task, executions, sides) as sessions:
         sides.each(lambda side: sessions[side].compile())
         if check:
@@ -98,6 +101,7 @@ def of_compiled(sessions: Sequence[Session], work: Work, sides: Sides) -> Pair:
     if work.may_reload:
         saved = sides.in_turn(lambda side: sessions[side].saved_sampler())
         samplers = [each for each in saved if each] if all(saved) else []
+    is_costly = not samplers and (sessions[-1].build is None or bool(sessions[-1].task.settings.runtime))
     if samplers and work.copies > 1:
         copies = [ReloadedSession(each.child, each.task, None) for each in sessions]
         fits = [
@@ -105,11 +109,12 @@ def of_compiled(sessions: Sequence[Session], work: Work, sides: Sides) -> Pair:
             for fit, session in zip(_of_copies(copies, samplers, work, sides), sessions, strict=True)
         ]
     else:
-        fits = sides.sample(sessions, work.seeds_for())
+        least = COSTLY_ROUNDS if is_costly and work.is_first else 1
+        fits = sides.sample(sessions, max(work.seeds_for(), work.seeds[:least], key=len))
     builds = [each.build for each in sessions if each.build]  # two sides may have one between them
     if {build.folder for build in builds} != {build.folder for build in builds if build.is_new}:
         fits = [replace(fit, compile_cpu_s=None) for fit in fits]
-    return Pair(fits, samplers)
+    return Pair(fits, samplers, is_costly)
 
 
 def reloading(
@@ -118,7 +123,7 @@ def reloading(
     """Both sides start afresh, and load what an earlier launch compiled."""
     launches.draw_starts(task, work.seeds_for(work.copies))
     with launches.started(task, executions, sides, ReloadedSession) as sessions:
-        return Pair(_of_copies(cast(list[ReloadedSession], sessions), samplers, work, sides), samplers)
+        return Pair(_of_copies(cast(list[ReloadedSession], sessions), samplers, work, sides), samplers, False)
 
 
 def _of_copies(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pplbench.comparison import first_launch, regression, stopping
 from pplbench.comparison.pair_launcher import PairLauncher, why_alternate
 from pplbench.comparison.pair_launches import Pair
+from pplbench.comparison.profile.locate import located
 from pplbench.comparison.regression import Rules
 from pplbench.core import software
 from pplbench.core.comparison import PER_GRADIENT, Comparison, Method
@@ -41,7 +42,7 @@ class SideBySide:
         )
         if first_launch.is_possible(setup) and not needs_imports:
             try:
-                fit, self._first = first_launch.run(setup, self._executions(setup, candidate))
+                fit, self._first = first_launch.run(setup, self.executions(setup, candidate))
                 return fit
             except BaselineError as error:
                 self._first = error
@@ -49,7 +50,7 @@ class SideBySide:
 
     def compare(self, setup: CellSetup, result: Result, candidate: Execution, rules: Rules) -> Comparison:
         """`result` is of the candidate alone. Raises BaselineError if the baseline cannot be made or run."""
-        executions = self._executions(setup, candidate, software.imported(result.fit.software))
+        executions = self.executions(setup, candidate, software.imported(result.fit.software))
         if isinstance(self._first, Exception):
             raise self._first
         unused = self._on_unused(setup.cell.ppl, result.fit) if imports.are_recorded(setup.task) else ()
@@ -68,9 +69,11 @@ class SideBySide:
         comparison = Comparison(self.name, method, count, changes, packages, notes)
         if setup.workload.has_draws:
             comparison = _with_posteriors(comparison, launch, *launch.chains)
-        if self.find_cause and PER_GRADIENT in regression.regressed(changes):
-            return _with_gradient(comparison, launch)
-        return comparison
+        if not self.find_cause:
+            return comparison
+        if PER_GRADIENT in regression.regressed(changes):
+            comparison = _with_gradient(comparison, launch)
+        return located(comparison, setup, executions)
 
     def identity(self, ppl: str, result: Result) -> object:
         """What the baseline is now. One that was given by its path may have changed since an earlier run."""
@@ -96,7 +99,7 @@ class SideBySide:
             raise BaselineError(f"{note}; if a copy lies beside the program, move the program away from it")
         return (note,)
 
-    def _executions(
+    def executions(
         self, setup: CellSetup, candidate: Execution, imported: Sequence[str] = ()
     ) -> list[Execution]:
         """The baseline's, and then the candidate's. `imported` is what the candidate's program needed."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from pplbench.comparison import evidence, regression
 from pplbench.comparison.evidence import Evidence
 from pplbench.comparison.regression import LOOKS, Rules, regressed, suspects
-from pplbench.core.comparison import Change, Method, speed_metric
+from pplbench.core.comparison import MOVED, Change, Method, speed_metric
 from pplbench.metrics.launch import Launch
 from pplbench.metrics.table import BY_CHAIN
 
@@ -41,7 +41,8 @@ def in_pairs(launch: Launcher[tuple[Launch, Launch]], method: Method, rules: Rul
         if len(new) > LOOKS and regressed(changes):
             continue
         at_best = evidence.of_pairs(old, new, method, rules.chance, imagined=left)
-        if len(new) >= FEWEST_PAIRS and _clear_in_pairs(changes, at_best):
+        is_enough = len(new) >= FEWEST_PAIRS or (candidate.is_costly and _shows_no_change(changes))
+        if is_enough and _clear_in_pairs(changes, at_best):
             return Finding(len(new), changes)
 
 
@@ -68,6 +69,11 @@ def _compiles_more(changes: Mapping[str, Change]) -> bool:
     return "compilations_per_call" in regressed(changes)
 
 
+def _shows_no_change(changes: Mapping[str, Change]) -> bool:
+    verdicts = {name: change.verdict for name, change in changes.items()}
+    return verdicts.get(speed_metric(changes)) == "unchanged" and {*verdicts.values()}.isdisjoint(MOVED)
+
+
 def _clear_in_pairs(changes: Mapping[str, Change], at_best: Mapping[str, Evidence]) -> bool:
     """No suspect is left to name, and something regressed or the speed is as settled as it can be."""
     if regressed(changes):
@@ -85,5 +91,5 @@ def _is_hopeless(at_best: Evidence, tolerance: float) -> bool:
 
 def _clear_against_stored(changes: Mapping[str, Change]) -> bool:
     """More launches may show that a change was the machine's, or settle what comes from draws."""
-    moved = any(change.verdict in ("regressed", "improved") for change in changes.values())
+    moved = any(change.verdict in MOVED for change in changes.values())
     return not moved and suspects(changes).isdisjoint(BY_CHAIN)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from pplbench.comparison import regression, stopping
 from pplbench.comparison.pair_launcher import require_whole
+from pplbench.comparison.profile.locate import located
 from pplbench.comparison.regression import Rules
 from pplbench.comparison.side_by_side import SideBySide
 from pplbench.comparison.stopping import Launcher
@@ -81,7 +82,7 @@ class AgainstSaved:
         if rebuilt and not comparison.regressed:
             note = f"both sides had today's {' and '.join(unmatched)}, unlike the saved run"
             return _ranked(replace(rebuilt, notes=(*rebuilt.notes, note)), comparison)
-        return _ranked(comparison)
+        return _ranked(located(comparison, setup, [candidate]) if self.find_cause else comparison)
 
     def _rebuilt(self, setup: CellSetup, result: Result, candidate: Execution, rules: Rules) -> Comparison:
         old, notes = self.saved.entry.software, _on_hardware(self.saved, self.new)

@@ -6,8 +6,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pplbench.core.where import Where
+
 Method = Literal["side by side", "alternating", "stored"]
 Direction = Literal["regressed", "improved", "unchanged", "inconclusive"]
+MOVED: tuple[Direction, ...] = ("regressed", "improved")
 PER_GRADIENT = "cpu_s_per_gradient"
 POSTERIOR = "posterior_sds"
 # By scalar, its `Moments`. In a record, one that is not finite is None.
@@ -56,12 +59,13 @@ class Comparison:
     gradient: Change | None = None  # the model's gradient without the sampler, if time per gradient regressed
     disagreement: str | None = None  # on what, if the posterior regressed
     beats_saved: bool = False  # whether it is surely better than a saved baseline, and so replaces that
+    where: Where | None = field(default=None, repr=False)  # if a cost regressed
 
     @property
     def verdict(self) -> Direction:
         """Regressed or improved if any metric is. Otherwise the verdict on the speed."""
         verdicts = [change.verdict for change in self.changes.values()]
-        for moved in ("regressed", "improved"):
+        for moved in MOVED:
             if moved in verdicts:
                 return moved
         speed = self.changes.get(speed_metric(self.changes))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
@@ -21,6 +21,19 @@ class LogLikelihood:
     @classmethod
     def independent(cls, pointwise: Array) -> LogLikelihood:
         return cls(pointwise.sum(axis=1), pointwise)
+
+
+@dataclass
+class AskedOfAProgram:
+    """A test likelihood that starts a program in each call, and so is best given many draws at once."""
+
+    pointwise: Callable[[Arrays], Array]
+    test_points: int | None = None  # known after the first call
+
+    def __call__(self, draws: Arrays) -> LogLikelihood:
+        found = LogLikelihood.independent(self.pointwise(draws))
+        self.test_points = found.pointwise.shape[1]
+        return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """One launch of one side, as far as a comparison needs it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from pplbench.core.cell import DEFAULT_WORKLOAD
@@ -42,11 +42,25 @@ class Launch:
     calls: Sequence[Call] = ()  # the first is the cold one
     workload: str = DEFAULT_WORKLOAD
     cpu_s_by_copy: Sequence[Sequence[float]] = ()  # as in `Fit`
+    is_costly: bool = False  # whether another launch would have to compile, or start from cold, again
 
     @property
     def repeats(self) -> Sequence[ChainFigures | Call]:
         """What was timed several times."""
         return self.calls[1:] or self.chains
+
+    def parts(self, most: int) -> list["Launch"]:
+        """Each with a share of its repeats."""
+        count = min(len(self.repeats), most)
+        if self.calls:
+            return [replace(self, calls=(self.calls[0], *self.calls[1 + at :: count])) for at in range(count)]
+        return [replace(self, chains=self.chains[at::count]) for at in range(count)]
+
+    def cold_call_s(self) -> float | None:
+        return unshared_s(self.calls[:1]) if self.metrics.get("first_call_s") else None
+
+    def repeated_call_s(self) -> float:
+        return unshared_s(self.calls[1:])
 
     def cpu_s_per_gradient(self) -> float:
         """Per chain, for a sampler that takes no gradient."""

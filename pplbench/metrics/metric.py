@@ -30,7 +30,7 @@ class ByLaunch:
     figure: Callable[[Launch], float | None] | None = None  # by default, the metric itself
     is_cpu_time: bool = False  # if so, it scales with the machine's speed
     stored_noise: float | None = None  # by default, the tolerance machine_noise
-    needs_compiling: bool = False  # whether a launch that reloads a compiled sampler cannot measure it
+    needs_compiling: bool = False  # whether a launch that reuses what another compiled cannot measure it
 
 
 @dataclass(frozen=True)

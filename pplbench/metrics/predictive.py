@@ -1,16 +1,17 @@
 """Predictive log likelihood (PLL): the log of the test likelihood's average over draws."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from pplbench.core.reference import LogLikelihood
+from pplbench.core.reference import AskedOfAProgram, LogLikelihood
 from pplbench.core.split import Array, Arrays
 from pplbench.metrics.diagnostics import mean_error
 from pplbench.metrics.score import Curve, Estimate
 
-BATCHES = 25  # a chain; only one batch's draws × test points are in memory at once
+BATCHES = 25  # a chain; a model has only one batch's draws × test points in memory at once
+VALUES_AT_ONCE = 2**20  # from a program
 CURVE_POINTS = 40
 
 
@@ -36,8 +37,8 @@ def predictive(
     batches = _batches(length)
     joint, batch_means = np.empty((chains, length)), []
     for chain in range(chains):
-        for batch in batches:
-            evaluated = log_likelihood({name: values[chain, batch] for name, values in draws.items()})
+        of_chain = {name: values[chain] for name, values in draws.items()}
+        for batch, evaluated in zip(batches, _by_batch(of_chain, log_likelihood), strict=True):
             joint[chain, batch] = evaluated.joint
             batch_means.append(log_mean_exp(evaluated.pointwise, axis=0))
     by_batch = np.array(batch_means)  # (batch, test point)
@@ -61,11 +62,19 @@ def predictive(
 
 def joint(chain: Arrays, log_likelihood: Callable[[Arrays], LogLikelihood]) -> Array:
     """The whole test set's log likelihood under each draw of one chain."""
+    return np.concatenate([each.joint for each in _by_batch(chain, log_likelihood)])
+
+
+def _by_batch(chain: Arrays, log_likelihood: Callable[[Arrays], LogLikelihood]) -> Iterator[LogLikelihood]:
     batches = _batches(len(next(iter(chain.values()))))
-    parts = [
-        log_likelihood({name: values[batch] for name, values in chain.items()}).joint for batch in batches
-    ]
-    return np.concatenate(parts)
+    while batches:
+        points = log_likelihood.test_points if isinstance(log_likelihood, AskedOfAProgram) else None
+        count = max(VALUES_AT_ONCE // (points * len(batches[0])), 1) if points else 1
+        group, batches = batches[:count], batches[count:]
+        taken = np.concatenate(group)
+        evaluated = log_likelihood({name: values[taken] for name, values in chain.items()})
+        for batch in group:
+            yield LogLikelihood(evaluated.joint[batch - taken[0]], evaluated.pointwise[batch - taken[0]])
 
 
 def _batches(length: int) -> list[Array]:

@@ -11,17 +11,14 @@ import numpy as np
 from pplbench.core.limits import Limits
 from pplbench.metrics import accuracy, cost_to_accuracy, diagnostics, estimates, time_to_ess
 from pplbench.metrics.error_curve import TO_ACCURACY
-from pplbench.metrics.launch import ChainFigures, Launch, rss_growths_mb, unshared_s
+from pplbench.metrics.launch import ChainFigures, Launch, rss_growths_mb
 from pplbench.metrics.metric import ByChain, ByLaunch, Gating, Metric, Source
 from pplbench.metrics.score import Estimate
 from pplbench.metrics.scoring import Scoring
 
 STORED_MEMORY_NOISE = 0.2
 COMPILING = ByLaunch(0.015, 0.15, Launch.noticeable_compile_s, is_cpu_time=True, needs_compiling=True)
-
-
-def _of_calls(which: slice) -> ByLaunch:
-    return ByLaunch(0.03, 0.1, lambda launch: unshared_s(launch.calls[which]), is_cpu_time=True)
+FIRST_CALL = replace(COMPILING, alternating_sd=0.1, figure=Launch.cold_call_s)
 
 
 def _ess_of_the_likelihood(of: Scoring) -> Estimate | None:
@@ -175,7 +172,7 @@ ROWS = (
         "first_call_s", "first call", "s", ".2f", Source.CALLS,
         "The first fit in a new process, with compilation.",
         lambda of: Estimate(of.fit.calls[0].wall_s),
-        gate=Gating(0.15, _of_calls(slice(1))), least_step=0.1, export="cost",
+        gate=Gating(0.15, FIRST_CALL), least_step=0.1, export="cost",
     ),
     Metric(
         "warm_call_s", "warm call", "s", ".2f", Source.CALLS,
@@ -187,7 +184,8 @@ ROWS = (
         "repeat_call_s", "repeated call", "s", ".3f", Source.CALLS,
         "Each further fit in the same process.",
         lambda of: estimates.median(np.array([call.wall_s for call in of.fit.calls[1:]])),
-        gate=Gating(0.1, _of_calls(slice(1, None))), least_step=0.05, export="cost",
+        gate=Gating(0.1, ByLaunch(0.03, 0.1, Launch.repeated_call_s, is_cpu_time=True)),
+        least_step=0.05, export="cost",
     ),
     Metric(
         "compilations_per_call", "compilations a call", "", ".0f", Source.CALLS,

@@ -8,11 +8,12 @@ import resource
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+T = TypeVar("T")
 # Of CPU time, the share and the seconds that may belong to no thread that the scheduler told us of.
 UNSEEN_SHARE, UNSEEN_S = 0.1, 0.01
 
@@ -60,6 +61,12 @@ class Stopwatch:
         if not now.running_s or now.running_s - before.running_s < (1 - UNSEEN_SHARE) * cpu_s - UNSEEN_S:
             return Times(wall_s, cpu_s, None)
         return Times(wall_s, cpu_s, max(wall_s - cpu_s - (now.queued_s - before.queued_s), 0))
+
+
+def clocked(work: Callable[[], T]) -> tuple[T, dict[str, Any]]:
+    """Its result and its `Times`. A profile knows timed work by this function's frame."""
+    watch = Stopwatch()
+    return work(), watch.read()._asdict()
 
 
 def _workers() -> list[int]:

@@ -7,11 +7,14 @@ from pplbench.comparison.bisect.package_sets import PackageSet, is_release
 from pplbench.comparison.bisect.tracing import Traced
 from pplbench.core.cell import Cell
 from pplbench.core.version import VERSION
+from pplbench.core.where import Where
 from pplbench.environments.interpreters import PROGRAMS, Interpreter
-from pplbench.report import comparison_text
+from pplbench.report import comparison_text, where_text
 
 
-def lines(cell: Cell, traced: Traced, installed: Interpreter, command: str) -> Iterator[str]:
+def lines(
+    cell: Cell, traced: Traced, installed: Interpreter, where: Where | None, command: str
+) -> Iterator[str]:
     good, bad, symptom = traced.good, traced.bad, traced.symptom
     names = good.differing(bad)
     exact = traced.is_exact
@@ -33,6 +36,7 @@ def lines(cell: Cell, traced: Traced, installed: Interpreter, command: str) -> I
         yield f"  from --good to --bad: {comparison_text.reading(symptom.metric, traced.whole)}"
     if others := [name for name in traced.step.packages if name not in names]:
         yield f"  also changed in this step: {', '.join(others)}"
+    yield from (f"  {line}" for line in where_text.lines(where))
     yield from (f"  note: {note}" for note in traced.step.notes)
     if any(is_release(bad.software[name]) and name not in PROGRAMS for name in names):
         yield "  not tried: any release that is yanked, a pre-release, or without a wheel"

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from pplbench.core.comparison import PER_GRADIENT, Change, Comparison, NotCompared, speed_metric
+from pplbench.core.comparison import MOVED, PER_GRADIENT, Change, Comparison, NotCompared, speed_metric
 from pplbench.core.option_names import option
 from pplbench.metrics.table import COMPARED
-
-MOVED = ("regressed", "improved")
+from pplbench.report import where_text
 
 
 def headline(comparison: Comparison | NotCompared) -> str:
@@ -115,7 +114,13 @@ def account(comparison: Comparison) -> list[str]:
         COMPARED[name].label for name, change in comparison.changes.items() if change.verdict == "unchanged"
     ]
     unchanged = [f"unchanged: {', '.join(held)}"] if held else []
-    return [headline(comparison), *findings(comparison), *unchanged, *context(comparison)]
+    return [
+        headline(comparison),
+        *findings(comparison),
+        *unchanged,
+        *context(comparison),
+        *where_text.lines(comparison.where),
+    ]
 
 
 def failure(comparison: Comparison) -> str:

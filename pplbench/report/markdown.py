@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pplbench.core.comparison import PER_GRADIENT, Comparison, NotCompared
 from pplbench.record.entry import Entry
 from pplbench.record.runs import Run
-from pplbench.report import comparison_text, style, verdicts
+from pplbench.report import comparison_text, style, verdicts, where_text
 from pplbench.workloads import WORKLOADS
 from pplbench.workloads.base import Workload
 
@@ -64,7 +64,10 @@ def _only_regressed(cell: Entry) -> bool:
 def _movement(cell: Entry) -> str:
     assert isinstance(cell.comparison, Comparison)
     accepted = " (accepted)" if cell.comparison.accepted else ""
-    return f"{_text(cell.name)}{accepted}: {'; '.join(comparison_text.moves(cell.comparison))}"
+    lines = [f"{_text(cell.name)}{accepted}: {'; '.join(comparison_text.moves(cell.comparison))}"]
+    for heading, rows in where_text.sections(cell.comparison.where):
+        lines += [f"  - {_text(heading)}", *(f"    - {_text(row)}" for row in rows)]
+    return "\n".join(lines)
 
 
 def _section(title: str, items: Iterable[str]) -> Iterator[str]:

@@ -12,7 +12,7 @@ from pplbench.metrics.error_curve import ACCURATE, ErrorCurve
 from pplbench.metrics.table import METRICS
 from pplbench.record.entry import Entry
 from pplbench.record.schema import UntimedCell
-from pplbench.report import comparison_text, style, user_programs, verdicts
+from pplbench.report import comparison_text, style, user_programs, verdicts, where_text
 from pplbench.report.accuracy.table import AS_PUBLISHED, Counting, in_one_line, in_words
 from pplbench.workloads import workload_of
 
@@ -146,6 +146,8 @@ def comparisons(cells: Sequence[Entry], gone: Sequence[str], warn_only: bool) ->
             yield from (
                 (f"  {line}", line.startswith("WARNING")) for line in comparison_text.findings(comparison)
             )
+            if warn_only or comparison.accepted:  # otherwise its failure has said this
+                yield from ((f"  {line}", False) for line in where_text.lines(comparison.where))
             counts[comparison.verdict] += 1
             shared |= dict.fromkeys(comparison_text.shared(cell.key.ppl, comparison))
     yield from ((line, False) for line in shared)

@@ -15,7 +15,7 @@ import os
 import runpy
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -24,11 +24,12 @@ from typing import Any
 import numpy as np
 
 from pplbench.core.settings import Settings
+from pplbench.core.where import Sampled
 from pplbench.ppls import python_programs, terms, user_code
-from pplbench.ppls.clocks import Stopwatch
+from pplbench.ppls.clocks import Stopwatch, clocked
 from pplbench.ppls.contract import Called, Caller, GradientLoop, Job, Output, Portable, Sampler
 from pplbench.ppls.inspection import Inspector
-from pplbench.runner import inspection_answers, wire
+from pplbench.runner import child_profilers, inspection_answers, wire
 
 
 class Server:
@@ -43,6 +44,7 @@ class Server:
         self._job: Job | None = None  # the latest
         self._inspectors: dict[str, Inspector] = {}  # by job file
         self._callers: dict[str, Caller] = {}  # likewise
+        self._profilers: list[tuple[ExitStack, Sampled]] = []  # those that are running
 
     def answer(self, do: str, **request: Any) -> dict[str, Any]:
         try:
@@ -68,14 +70,12 @@ class Server:
         return watch.read()._asdict()
 
     def build(self, job_file: str) -> dict[str, Any]:
-        job, watch = self._open(job_file), Stopwatch()
-        self._call("build", job)
-        return watch.read()._asdict()
+        return clocked(partial(self._call, "build", self._open(job_file)))[1]
 
     def prepare(self, job_file: str) -> dict[str, Any]:
-        job, watch = self._with_its_model(job_file), Stopwatch()
-        self._samplers = itertools.repeat(self._call("prepare", job))
-        return watch.read()._asdict()
+        sampler, times = clocked(partial(self._call, "prepare", self._with_its_model(job_file)))
+        self._samplers = itertools.repeat(sampler)
+        return times
 
     def save_sampler(self, file: str) -> dict[str, Any]:
         if isinstance(sampler := next(self._samplers), Portable):
@@ -90,54 +90,59 @@ class Server:
         return {}
 
     def prepare_gradient(self, job_file: str) -> dict[str, Any]:
-        job, watch = self._with_its_model(job_file), Stopwatch()
-        self._loop = self._call("gradient", job)
-        return watch.read()._asdict()
+        self._loop, times = clocked(partial(self._call, "gradient", self._with_its_model(job_file)))
+        return times
 
     def gradients(self, count: int) -> dict[str, Any]:
-        watch = Stopwatch()
-        last = self._loop(count)
-        times = watch.read()
+        last, times = clocked(partial(self._loop, count))
         if not (isinstance(last, tuple) and len(last) == 2):
             raise SystemExit("a loop of gradients must return a pair: the log density and the gradient")
-        return {**times._asdict(), "log_density": float(last[0]), "gradient": np.ravel(last[1])}
+        return {**times, "log_density": float(last[0]), "gradient": np.ravel(last[1])}
 
     def log_density(self, job_file: str, points_file: str) -> dict[str, Any]:
         density = self._call("log_density", self._open(job_file))
         return {"values": [density(point) for point in _read(points_file)["points"]]}
 
     def chain(self, seed: int, start_file: str) -> dict[str, Any]:
-        sampler, start, watch = next(self._samplers), _read(start_file), Stopwatch()
-        output = sampler(seed, start)
-        times = watch.read()
+        output, times = clocked(partial(next(self._samplers), seed, _read(start_file)))
         if not isinstance(output, Output):
             kind = type(output).__name__
             raise SystemExit(f"a chain returned a {kind}; return Output.of_mcmc or of_approximation")
-        return {**times._asdict(), "seed": seed, **vars(output)}
+        return {**times, "seed": seed, **vars(output)}
 
     def call(self, seed: int, job_file: str) -> dict[str, Any]:
         job, count = self._open(job_file), self._adapter.get("compilations")
         is_whole = bool(job.script and job.function)
         if not is_whole:
             self._with_its_model(job_file)
-        before, watch = count and count(), Stopwatch()
-        if job_file not in self._callers:
-            self._callers[job_file] = (
-                python_programs.whole_fit(job) if is_whole else self._call("define", job)
-            )
-        called = self._callers[job_file](seed)
-        times = watch.read()
+
+        def define_and_call() -> Called:
+            if job_file not in self._callers:
+                self._callers[job_file] = (
+                    python_programs.whole_fit(job) if is_whole else self._call("define", job)
+                )
+            return self._callers[job_file](seed)
+
+        before = count and count()
+        called, times = clocked(define_and_call)
         if not isinstance(called, Called):
             raise SystemExit(f"a call returned a {type(called).__name__}; return Called.of_chains or of_fit")
         compilations, flags = count and count() - before, called.diverging()
         diverging = None if flags is None else np.asarray(flags, dtype=bool)
         gc.collect()  # so that garbage does not pass for a leak
-        return {
-            **times._asdict(),
-            "compilations": compilations,
-            "draws": called.draws,
-            "diverging": diverging,
-        }
+        return {**times, "compilations": compilations, "draws": called.draws, "diverging": diverging}
+
+    def start_profiler(self, name: str) -> dict[str, Any]:
+        """`name` is a function of child_profilers.py."""
+        stack = ExitStack()
+        self._profilers.append((stack, stack.enter_context(getattr(child_profilers, name)())))
+        return {}
+
+    def stop_profiler(self) -> dict[str, Any]:
+        """The one that started last."""
+        stack, sampled = self._profilers.pop()
+        stack.close()
+        return {"sampled": sampled}
 
     def inspect(self, job_file: str, name: str, arguments_file: str) -> dict[str, Any]:
         """`name` is a function of inspection_answers.py."""
@@ -161,6 +166,14 @@ class Server:
 
     def modules(self) -> dict[str, Any]:
         return {"names": list(sys.modules)}
+
+    def top_modules(self) -> dict[str, Any]:
+        files = {
+            name: getattr(each, "__file__", None)
+            for name, each in list(sys.modules.items())
+            if "." not in name
+        }
+        return {"files": {name: file for name, file in files.items() if isinstance(file, str)}}
 
     def gpu(self) -> dict[str, Any]:
         if not callable(describe := self._adapter.get("gpu")):

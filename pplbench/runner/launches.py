@@ -54,7 +54,11 @@ def draw_starts(task: Task, seeds: Sequence[int]) -> None:
 
 @contextmanager
 def started(
-    task: Task, executions: Sequence[Execution], sides: Sides | None = None, kind: type[Session] | None = None
+    task: Task,
+    executions: Sequence[Execution],
+    sides: Sides | None = None,
+    kind: type[Session] | None = None,
+    before_import: Callable[[Child], object] = lambda _child: None,
 ) -> Iterator[list[Session]]:
     """Fresh children that have imported their PPLs, all on cores that no other cell is using."""
     candidate, kind = executions[-1], kind or task.session
@@ -98,6 +102,7 @@ def started(
             )
             child.shares_core = execution.shares_core
             children.append(stack.enter_context(child))
+            before_import(child)
         yield sides.each(lambda side: kind(children[side], task, builds[side]))
 
 

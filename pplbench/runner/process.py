@@ -145,6 +145,10 @@ class Child:
         self._output = self._process.stdout.fileno()
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def peak_rss_mb(self) -> float:
         return self._tree.peak_mb
 

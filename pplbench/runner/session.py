@@ -99,7 +99,7 @@ class Session(ABC):
         self.child, self.task, self.build = child, task, build
         self._import_s, self.verify_s = self.load(child, task), 0.0
         self._build_folder = build.folder if build else child.caches
-        self._job_file = write_job(child, task, self._build_folder)
+        self._job_file = write_job(child, task, self._build_folder, f"job-{task.settings.draws}")
 
     @staticmethod
     @abstractmethod

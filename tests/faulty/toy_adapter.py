@@ -41,6 +41,7 @@ def sampler_for(job, cpu_s):
         draws = {name: np.repeat(each, toyppl.REPEATS)[: len(each)] for name, each in output.draws.items()}
         burn(until - time.process_time())
         time.sleep(toyppl.SLEEP_S)
+        getattr(toyppl, "after_a_chain", list)()
         if next(chains) >= toyppl.GOOD_CHAINS:
             if toyppl.THEN == "nan":
                 draws["rho"][-1] = np.nan

@@ -17,7 +17,7 @@ from pplbench.environments import baselines, plans
 from pplbench.measure import verify
 from pplbench.ppls import jags
 from pplbench.ppls.contract import Job
-from pplbench.ppls.jags import density
+from pplbench.ppls.jags import density, replay
 from pplbench.ppls.jags.executable import Jags
 from pplbench.ppls.jags.inspector import JagsInspector
 from pplbench.problems import models
@@ -229,3 +229,40 @@ def test_a_logistic_regression_with_large_logits_is_proven_and_scored(real, inte
     assert right.result.metrics["pll_per_point"] == pytest.approx(np.log(chances.mean(axis=0)).mean())
     [failure] = outcome(LOGISTIC.replace("dnorm(0, 1)", "dnorm(0, 2)")).failures
     assert "not the same posterior: they disagree on slope" in failure.message
+
+
+@pytest.mark.parametrize(
+    ("observed", "density"),
+    [
+        ("for (i in 2:3) { y[i] ~ dnorm(mu[1], 1) }", lambda y, mu: stats.norm.logpdf(y[1:], mu[0])),
+        ("y[1:3] ~ dmnorm(mu, unit)", lambda y, mu: [stats.norm.logpdf(y, mu).sum()]),
+        (
+            "for (i in 1:3) { y[i] ~ dnorm(mu[i], 1) T(0, ) }",
+            lambda y, mu: stats.truncnorm.logpdf(y, -mu, np.inf, mu),
+        ),
+    ],
+)
+def test_each_of_many_draws_gets_its_own_likelihood(job, bug, monkeypatch, observed, density):
+    monkeypatch.setattr(replay, "MOST_ROWS", 7)
+    data = {"y": np.array([0.3, 1.0, 2.0]), "zero": np.zeros(3), "unit": np.eye(3)}
+    inspector = JagsInspector(
+        job(bug(f"model {{ mu ~ dmnorm(zero, unit) \n {observed} \n twice <- 2 * mu }}"), data)
+    )
+    draws = np.random.default_rng(0).normal(size=(15, 3))
+    points, expected = [{"mu": mu} for mu in draws], np.array([density(data["y"], mu) for mu in draws])
+    assert np.array(inspector.log_likelihoods(points)) == pytest.approx(expected, rel=1e-5)
+    assert np.array([each["twice"] for each in inspector.derived(points, None)]) == pytest.approx(
+        2 * draws, rel=1e-5
+    )
+
+
+def test_a_thousand_draws_take_one_compilation(job, bug, monkeypatch):
+    inspector = JagsInspector(
+        job(bug("model { mu ~ dnorm(0, 1) \n y ~ dnorm(mu, 1) }"), {"y": np.array(0.0)})
+    )
+    commands, run = [], Jags.run
+    monkeypatch.setattr(Jags, "run", lambda jags, *given: commands.extend(given) or run(jags, *given))
+    draws = np.linspace(-3, 3, 1000)
+    found = inspector.log_likelihoods([{"mu": np.array(mu)} for mu in draws])
+    assert np.ravel(found) == pytest.approx(stats.norm.logpdf(draws), rel=1e-5)
+    assert sum(each.startswith("compile") for each in commands) == 1

@@ -281,6 +281,25 @@ def test_a_regression_leads_with_its_values_and_stays_in_the_ranking(command, re
     )
 
 
+def test_a_regression_says_where_it_lies_and_has_a_flame_graph(command, record, visit):
+    regress(cell := cells(record)["gp_regression.n40/healthy/nuts"])
+    boxes = [("sampling", 0, 0, 1, 2), ("step (lib.py)", 1, 0, 1, 1), (HOSTILE, 1, 1, 0, 1)]
+    cell["comparison"]["where"] = {
+        "timed": "a chain",
+        "functions": [{"name": HOSTILE, "before": 0, "after": 1, "file": "lib.py", "line": 7}],
+        "flames": [
+            dict(zip(("name", "depth", "start", "before", "after"), box, strict=True)) for box in boxes
+        ],
+    }
+    command("report", record)
+    card = visit().locator("article.worse")
+    expect(card).to_contain_text(f"{HOSTILE} (lib.py:7): 0 → 1.00 s")
+    card.locator("figure").scroll_into_view_if_needed()
+    expect(boxes := card.locator(".mark-rect.role-mark path")).to_have_count(3)
+    fills = [each.get_attribute("fill") for each in boxes.all()]
+    assert fills[0] == fills[2] != fills[1]
+
+
 def test_errors_are_linked_from_the_top_and_show_their_cause_first(command, record, visit):
     command("report", record)
     page = visit()

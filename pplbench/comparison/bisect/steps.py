@@ -1,11 +1,15 @@
 """Comparing one cell on any two sets of software, neither of which need be the installed one."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pplbench.comparison.gate import Gate
 from pplbench.comparison.options import GateOptions
+from pplbench.comparison.profile.locate import located
+from pplbench.comparison.side_by_side import SideBySide
 from pplbench.core import software
 from pplbench.core.comparison import Comparison
 from pplbench.environments.interpreters import Interpreter
@@ -47,14 +51,31 @@ class StepComparer:
         ppl = self.setup.cell.ppl
         settings = replace(self.setup.settings, seed=self.setup.settings.seed + attempt)
         setup = replace(self.setup, settings=settings, tolerances=tolerances)
+        # A build that was kept would not be timed.
+        with self._measurer(old, new, keep_builds=tolerances["compile_s"] is None) as measurer:
+            options = GateOptions(against={ppl: "good"}, launches=self.launches, find_cause=False)
+            return Gate(measurer, options).compare(setup, self.progress)[0]
+
+    def locate(self, old: Plan | Interpreter, new: Plan | Interpreter, comparison: Comparison) -> Comparison:
+        """Their comparison, with where its regression lies."""
+        with (
+            self._measurer(old, new, keep_builds=True) as measurer,
+            measurer.inspected(self.setup, self.progress) as setup,
+        ):
+            installed = measurer.installations.find(setup.cell.ppl)
+            assert installed is not None
+            beside = SideBySide(measurer.installations, "good", find_cause=True)
+            return located(
+                comparison, setup, beside.executions(setup, measurer.execution(installed, self.progress))
+            )
+
+    @contextmanager
+    def _measurer(
+        self, old: Plan | Interpreter, new: Plan | Interpreter, keep_builds: bool
+    ) -> Iterator[Measurer]:
+        ppl, options = self.setup.cell.ppl, replace(self.options, keep_builds=keep_builds)
         self.installations.baseline(ppl, new, self.progress)
         self.installations.define(ppl, "good", old)
         self.installations.define(ppl, "bad", new)
-        # A build that was kept would not be timed.
-        options = replace(self.options, keep_builds=tolerances["compile_s"] is None)
         with tempfile.TemporaryDirectory(prefix="pplbench-") as folder:
-            measurer = Measurer(self.installations.with_candidate(ppl, "bad"), options, Path(folder))
-            gate = Gate(
-                measurer, GateOptions(against={ppl: "good"}, launches=self.launches, find_cause=False)
-            )
-            return gate.compare(setup, self.progress)[0]
+            yield Measurer(self.installations.with_candidate(ppl, "bad"), options, Path(folder))

@@ -48,6 +48,7 @@ class Traced:
     unsearched: dict[str, str]  # the packages that may have more between the two, each with the reason
     whole: Comparison  # of the two ends
     step: Comparison  # of `good` and `bad`
+    sides: tuple[Side, Side]  # what runs those two
 
     @property
     def is_exact(self) -> bool:
@@ -81,7 +82,7 @@ class Tracer:
         step = whole if sides == (self.good.plan, self.bad.plan) else self._confirm_step(found, symptom)
         skipped = {package_set: self._why_skipped[package_set] for package_set in found.skipped}
         unsearched = dict(Paths(self.installed).unsearched(found.good, found.bad))
-        return Traced(symptom, found.good, found.bad, skipped, unsearched, whole, step)
+        return Traced(symptom, found.good, found.bad, skipped, unsearched, whole, step, sides)
 
     def _confirm_ends(self) -> tuple[Comparison, Symptom]:
         self.say(f"checking that {self.bad.spec} is worse than {self.good.spec}")

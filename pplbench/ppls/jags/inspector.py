@@ -11,7 +11,7 @@ from pplbench.core.errors import ProgramError
 from pplbench.core.split import Array, Arrays
 from pplbench.ppls.contract import Job
 from pplbench.ppls.inspection import Inputs, Inspector
-from pplbench.ppls.jags import BINOMIALS, density, formats, supports
+from pplbench.ppls.jags import BINOMIALS, density, formats, replay, supports
 from pplbench.ppls.jags.executable import SCRIPT_WORDS, Jags
 from pplbench.ppls.jags.source import NAME, BugsSource, Relation
 from pplbench.ppls.stan import LIKELIHOOD
@@ -28,6 +28,7 @@ class JagsInspector(Inspector):
         self._parameters = [name for name in jags.source.variables if name in jags.unobserved]
         if not self._parameters:
             raise ProgramError(f"{job.program} has no parameters")
+        self._indexed = set(filter(jags.source.is_indexed, jags.source.variables))
         stochastic = jags.source.stochastic
         self._computed = [
             name for name in jags.source.variables if name not in {*stochastic, *jags.data, *SCRIPT_WORDS}
@@ -58,7 +59,7 @@ class JagsInspector(Inspector):
                 raise ValueError(str(error)) from None  # another point may do
             raise
         drawn = supports.with_whole_simplexes(formats.read_coda(jags.folder / "CODA"), jags.source)
-        point = self._first_of(drawn)
+        point = self._point_of(drawn, 0)
         return point | {
             name: np.where(np.isnan(each), point[name], each) for name, each in partly_observed.items()
         }
@@ -91,12 +92,20 @@ class JagsInspector(Inspector):
     def derived(self, points: Sequence[Arrays], names: Sequence[str] | None) -> list[Arrays]:
         if not (wanted := [name for name in self._computed if names is None or name in names]):
             return [{} for _ in points]
-        stems = self._written_at(points, self._jags.monitoring(wanted))
-        return [self._first_of(formats.read_coda(stem)) for stem in stems]
+        written = map(formats.read_coda, replay.written_at(self._jags, points, wanted))
+        return [self._point_of(each, row) for each in written for row in range(len(each[replay.ROW]))]
 
     def log_likelihoods(self, points: Sequence[Arrays]) -> list[Array]:
         if LIKELIHOOD in self._computed:
             return [each[LIKELIHOOD] for each in self.derived(points, [LIKELIHOOD])]
+        observed = [each for each in self._jags.source.relations if each.name not in self._parameters]
+        if observed and all(map(replay.has_log_density, observed)):
+            names = sorted({replay.LOG_DENSITY + each.name for each in observed})
+            return [
+                row
+                for each in map(formats.read_elements, replay.written_at(self._jags, points, names))
+                for row in np.transpose([each[name][place] for name in names for place in sorted(each[name])])
+            ]
         tables = map(formats.read_table, self._written_at(points, [DEVIANCES]))
         return [
             np.array([value / -2 for name, value in each if name not in self._parameters]) for each in tables
@@ -116,12 +125,11 @@ class JagsInspector(Inspector):
             jags.run(*commands)
             yield from (jags.folder / f"at{number}" for number in range(len(batch)))
 
-    def _first_of(self, written: Arrays) -> dict[str, Array]:
+    def _point_of(self, written: Arrays, row: int) -> dict[str, Array]:
         """JAGS does not tell a number from a vector of one, but the program does."""
-        source = self._jags.source
         return {
-            name: np.atleast_1d(written[name][0]) if source.is_indexed(name) else np.asarray(written[name][0])
-            for name in source.variables
+            name: np.array(written[name][row], ndmin=name in self._indexed)
+            for name in self._jags.source.variables
             if name in written
         }
 

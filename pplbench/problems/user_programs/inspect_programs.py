@@ -13,7 +13,7 @@ from pplbench.core.draws import unstack
 from pplbench.core.errors import CellError, InputError
 from pplbench.core.option_names import option
 from pplbench.core.parameter import Parameter, Random
-from pplbench.core.reference import LogLikelihood
+from pplbench.core.reference import AskedOfAProgram, LogLikelihood
 from pplbench.core.split import Arrays
 from pplbench.environments.interpreters import Interpreter
 from pplbench.ppls.inspection import Inputs
@@ -266,6 +266,6 @@ def _density_of(view: ProgramOnData) -> Callable[[Arrays], float]:
 
 
 def _likelihood_of(view: ProgramOnData, parameters: Sequence[str]) -> Callable[[Arrays], LogLikelihood]:
-    return lambda draws: LogLikelihood.independent(
-        view.log_likelihoods(unstack({name: draws[name] for name in parameters}))
+    return AskedOfAProgram(
+        lambda draws: view.log_likelihoods(unstack({name: draws[name] for name in parameters}))
     )

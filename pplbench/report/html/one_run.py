@@ -16,10 +16,11 @@ from pplbench.report import (
     ranking,
     user_programs,
     verdicts,
+    where_text,
 )
 from pplbench.report.accuracy.section import CostSection
 from pplbench.report.accuracy.table import VIEWS
-from pplbench.report.figures import changes, posterior, predictive, speed
+from pplbench.report.figures import changes, flames, posterior, predictive, speed
 from pplbench.report.figures.parts import Figure
 from pplbench.report.panels import Panel, panels
 from pplbench.workloads import WORKLOADS
@@ -38,13 +39,14 @@ class Report:
         self.accuracy = CostSection(self.panels)
         self.overall = list(speed.of_run(self.panels))
         self.of_changes = list(changes.figures(self.compared))
+        self.of_flames = list(flames.figures(self.compared))
 
     def figures(self) -> Iterator[tuple[str, Figure]]:
         """Each with a name for its file."""
         for panel in self.panels:
             for figure in (*_figures(panel, to_save=True), *self.accuracy.figures(panel.title, VIEWS)):
                 yield f"{panel.title}-{figure.name}", figure
-        yield from ((figure.name, figure) for figure in (*self.overall, *self.of_changes))
+        yield from ((figure.name, figure) for figure in (*self.overall, *self.of_changes, *self.of_flames))
 
     def figures_of(self, panel: Panel) -> list[Figure]:
         """Those on the page."""
@@ -67,6 +69,7 @@ class Report:
                 if any(panel.under(each.name).latest for panel in self.panels)
             },
             comparison_rows=comparison_rows,
+            where_text=where_text,
             by_cause=_errors_by_cause(untimed),
             counts=Counter([*map(verdicts.on_a_page, self.cells), *(cell.status for cell in untimed)]),
             machines=Counter(cell.machine for cell in self.cells),

@@ -1,0 +1,1 @@
+"""Where a regression lies: a profile of each side, and their difference."""
