@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,6 +17,7 @@ from threadpoolctl import threadpool_limits
 import pplbench
 from pplbench.core.fit import Chain, Fit
 from pplbench.core.settings import Settings
+from pplbench.measure import scoring
 from pplbench.workloads.chain import CHAIN
 
 MODELS = (
@@ -48,19 +50,22 @@ def measure(name: str, times_n: int, draws: int) -> str:
 
 
 def in_jags(rows: int = 1000) -> str:
-    """A user's own program gives the likelihood. This is what a test set adds to a whole cell."""
-    rng, seconds = np.random.RandomState(0), []
+    """Here a user's own program gives the likelihood, in a child."""
+    rng, moments, result_of = np.random.RandomState(0), [], scoring.result_of
     train, test = ({"N": rows, "x": (x := rng.normal(size=rows)), "y": rng.normal(x)} for _ in range(2))
-    with tempfile.TemporaryDirectory() as folder:
+
+    def timed(*arguments):
+        moments.append(time.monotonic())
+        result = result_of(*arguments)
+        moments.append(time.monotonic())
+        return result
+
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(scoring, "result_of", timed):
         (program := Path(folder, "line.bug")).write_text(LINE)
-        for test_data in (None, test):
-            problem, started = (
-                pplbench.problem("line", {"jags": program}, train, test_data=test_data),
-                time.monotonic(),
-            )
-            outcome = pplbench.run(problem, "jags", draws=1000, warmup=1000)
-            seconds.append(time.monotonic() - started)
-    return f"JAGS, {rows} test rows: {seconds[1] - seconds[0]:.1f} s, PLL {outcome.result.metrics['pll']:.1f}"
+        pplbench.run(
+            pplbench.problem("line", {"jags": program}, train, test_data=test), "jags", "gibbs", draws=1000
+        )
+    return f"a program in JAGS, with {rows} test rows: {moments[1] - moments[0]:.1f} s"
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """The profilers that run inside a child. Each yields a list, which is whole once it has stopped."""
 
+import contextlib
 import gc
 import gzip
 import json
@@ -86,7 +87,8 @@ def xla_compilations() -> Iterator[Sampled]:
     def note(event: str, _seconds: float, fun_name: str = "", **_details: object) -> None:
         if event.endswith("/backend_compile_duration"):
             stack = [Frame(each.name, each.filename, each.lineno or 0) for each in traceback.extract_stack()]
-            outside = [each for each in stack if not Path(each.file).is_relative_to(jax.__path__[0])]
+            inner = (jax.__path__[0], contextlib.__file__)
+            outside = [each for each in stack if not any(map(Path(each.file).is_relative_to, inner))]
             found.append(((*outside, Frame(fun_name)) if fun_name else tuple(outside), 1))
 
     jax.monitoring.register_event_duration_secs_listener(note)

@@ -202,3 +202,32 @@ def test_a_stored_time_regresses_only_if_a_wrong_yardstick_could_not_explain_it(
     old, new = launch(0, (0,)), replace(launch(0, (0,), cpu=cpu), yardstick_s=0.01 * yardstick)
     changes = regression.judge(evidence.of_stored(old, [new], 0.5, RULES.chance), Tolerances())
     assert ("cpu_s_per_gradient" in regression.regressed(changes)) == alarm
+
+
+@pytest.mark.parametrize(
+    ("slowdown", "verdict"), [(1.005, "unchanged"), (1.05, "regressed"), (0.5, "improved")]
+)
+def test_one_costly_launch_can_pass_but_cannot_show_a_change(slowdown, verdict):
+    def found(is_costly):
+        def launch_pair(index, _doubted):
+            return (replace(launch(index, (0,), each), is_costly=is_costly) for each in (1, slowdown))
+
+        count, changes = stopping.in_pairs(launch_pair, "side by side", RULES)
+        return count, changes["cpu_s_per_gradient"].verdict
+
+    assert found(True) == ((1, verdict) if verdict == "unchanged" else found(False))
+    assert found(False)[0] > 1
+    assert found(False)[1] == verdict
+
+
+def test_costly_launches_raise_no_more_alarms_though_each_process_has_its_offset():
+    def alarms(trial):
+        rng = np.random.default_rng(trial)
+
+        def launch_pair(index, _doubted):
+            offsets = 1, rng.lognormal(0, 0.03)
+            return (replace(launch(index, (trial,), each), is_costly=True) for each in offsets)
+
+        return regression.regressed(stopping.in_pairs(launch_pair, "side by side", RULES).changes)
+
+    assert sum(bool(alarms(trial)) for trial in range(200)) <= 2

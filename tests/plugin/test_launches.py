@@ -34,19 +34,21 @@ def test_each_side_compiles_once_and_sharing_the_core_adds_nothing_to_that(proje
 def test_a_speed_in_doubt_gets_a_second_compilation_and_no_more(project, against):
     run = against({"PORTABLE": True}, {"CPU_S": 0.044}, ONLY_SPEED, "--ppl-launches=3")
     assert run.cell("toy")["comparison"]["changes"]["s_per_gradient"]["ratio"] > 1.05
-    assert compilations(project) == 4
+    assert compilations(project) == 4 + 2 * bool(run.cell("toy")["comparison"]["where"])
 
 
 def test_a_compile_time_in_doubt_is_measured_in_every_launch(project, against):
     run = against({"PORTABLE": True}, {"COMPILE_S": 0.4}, ONLY_SPEED)
     assert verdicts(run, "regressed") == {"compile_s"}
-    assert compilations(project) == 2 * run.cell("toy")["comparison"]["launches"] > 2
+    comparison = run.cell("toy")["comparison"]
+    assert compilations(project) - 2 == 2 * comparison["launches"] > 2  # the profile compiles too
+    assert comparison["where"]["phases"][0]["name"] == "compiling"
 
 
 @pytest.mark.parametrize("cpu_s", [0.06, 0.008])  # a brief chain is loaded again even in the first launch
 def test_a_sampler_that_cannot_be_loaded_is_compiled_instead(against, cpu_s):
     run = against({"PORTABLE": "'crashes'", "CPU_S": cpu_s}, {}, ONLY_SPEED, "--ppl-launches=2")
-    assert (run.code, run.cell("toy")["comparison"]["launches"]) == (0, 2)
+    assert (run.code, run.cell("toy")["comparison"]["method"]) == (0, "side by side")
 
 
 def test_a_brief_chain_is_timed_on_five_copies(against):

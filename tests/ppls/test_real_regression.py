@@ -35,6 +35,8 @@ def test_numpyro_0_15_1_is_caught_compiling_again_in_repeated_calls(install, pro
     assert (run.code, kind) == (1, "failure")
     assert "repeated calls compile again" in message
     assert "changed: numpyro 0.15.0 → 0.15.1\n" in message
+    where = run.cell("numpyro", "nuts@call", "eight_schools")["comparison"]["where"]
+    assert (where["phases"][0]["name"], where["compilations"][0]["file"]) == ("compiling", "numpyro/util.py")
 
 
 def test_jax_0_4_33_is_caught_and_put_down_to_time_per_gradient(install, project):
@@ -45,3 +47,4 @@ def test_jax_0_4_33_is_caught_and_put_down_to_time_per_gradient(install, project
     kind, message = run.case("numpyro", instance="eight_schools")
     assert (run.code, kind, verdicts(run, "regressed")) == (1, "failure", {"s_per_gradient", "run_s"})
     assert "changed: jax 0.4.31 → 0.4.33, jaxlib 0.4.31 → 0.4.33\n" in message
+    assert all(words in message for words in ("dearer gradients", "the baseline's XLA showed no operations"))

@@ -113,7 +113,7 @@ class _Profile:
             [(stack, share * time) for stack, time in each] for each, share in zip(found, shares, strict=True)
         ]
         gains = self._gains(unshared, len(rounds[0]), TIME_SLICE_S * launch.at_once)
-        what = f"{maker}'s operations, in a {'shorter ' * is_long}{launch.sessions[0].round_name}"
+        what = f"{maker}'s operations, in a {'shorter, ' * is_long}profiled {launch.sessions[0].round_name}"
         self.where = replace(self.where, operations=gains, operations_of=what)
 
     def memory(self, of_growth: bool) -> None:

@@ -1,6 +1,5 @@
 """The files that JAGS reads and writes: R's dumps, and CODA. It writes six significant digits."""
 
-import io
 import math
 import re
 from collections.abc import Mapping
@@ -46,8 +45,8 @@ def read_coda(stem: Path, chain: int = 1) -> dict[str, Array]:
 
 def read_elements(stem: Path, chain: int = 1) -> dict[str, dict[tuple[int, ...], Array]]:
     """By variable and place, the value in each iteration."""
-    text = Path(f"{stem}chain{chain}.txt").read_text().replace("NA", "nan")
-    values = np.loadtxt(io.StringIO(text), usecols=1, ndmin=1) if text else np.empty(0)
+    rows = Path(f"{stem}chain{chain}.txt").read_text().replace("NA", "nan").splitlines()
+    values = np.loadtxt(rows, usecols=1, ndmin=1) if rows else np.empty(0)
     elements: dict[str, dict[tuple[int, ...], Array]] = {}
     for line in Path(f"{stem}index.txt").read_text().splitlines():
         label, first, last = line.split()
