@@ -41,7 +41,6 @@ class PairLauncher:
     chains: tuple[list[Chain], list[Chain]] = field(default_factory=lambda: ([], []))  # each side's, so far
     _samplers: Sequence[bytes] = ()
     _caches: Sequence[Path] = ()  # each side's, for calls
-    _cold_launches: int = 0
     _can_reload: bool = True
     _compilations: int = 0  # the launches that gave a compile time
     _draws_differ: bool = False  # between the sides, so that it takes more chains to compare them
@@ -67,16 +66,15 @@ class PairLauncher:
         return self._measured(pair, has_compiled=False)
 
     def _calling(self, done: int, doubted: set[str]) -> tuple[Launch, Launch]:
-        """It keeps the last launch's caches on disk, unless what they hold may be to blame."""
-        if not doubted.issubset(BY_CHAIN) and (self._cold_launches < 2 or doubted.intersection(OF_COMPILING)):
-            self._caches = ()
-        is_cold = not (self._caches and all(map(has_files, self._caches)))
+        """It keeps the last launch's caches on disk, unless a metric that needs empty ones is in doubt."""
+        is_cold = not (
+            self._caches and all(map(has_files, self._caches)) and doubted.isdisjoint(OF_COMPILING)
+        )
         if is_cold:
             self.executions[-1].run_folder.mkdir(exist_ok=True)
             self._caches = [
                 Path(tempfile.mkdtemp(prefix="caches-", dir=each.run_folder)) for each in self.executions
             ]
-        self._cold_launches += is_cold
         executions = [
             replace(each, caches=caches) for each, caches in zip(self.executions, self._caches, strict=True)
         ]

@@ -23,6 +23,9 @@ def define(job):
         time.sleep(1)
         cached.touch()
     toy = __import__("toyppl") if fault == "toy" else None
+    if getattr(toy, "CACHES", False) and not (cached := job.build / "cached").exists():
+        adapter["note"]("cold", "cold")
+        cached.touch()
 
     def call(seed):
         first, state.calls = state.calls == 0, state.calls + 1

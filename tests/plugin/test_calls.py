@@ -178,6 +178,16 @@ def test_a_planted_regression_is_named_side_by_side(bench, toy, metric):
         assert run.cell("toy", "nuts@call")["comparison"]["launches"] == 1
 
 
+@pytest.mark.slow
+def test_a_later_launch_of_calls_finds_the_caches_of_the_first(project, bench, toy):
+    toy.commit("CACHES = True", CPU_S=0.1)
+    # One launch cannot settle so fine a tolerance.
+    fine = "repeat_call_s=4%,first_call_s=100%,off_cpu=off,rss_growth_mb_per_call=off"
+    run = bench(*CALLS, "--ppl-against=toy=git:main", f"--ppl-tolerance={fine}", "--ppl-launches=2")
+    assert (run.code, run.cell("toy", "nuts@call")["comparison"]["launches"]) == (0, 2)
+    assert len(project.notes("cold")) == 3  # the cell's own run, and each side of the first launch
+
+
 def test_a_saved_run_shows_a_recompilation_and_a_leak_but_passes_the_same_code(bench, toy):
     stored = (*CALLS, "--benchmark-compare", "--ppl-no-rebuild", "--ppl-tolerance=peak_rss_mb=off")
     bench(*CALLS, "--benchmark-save=base")

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from pplbench.comparison.profile.functions import Function, Sources
@@ -53,6 +54,8 @@ class Difference:
             for stack, amount in sampled:
                 named = ((of_side.function(frame), frame) for frame in stack)
                 kept = [each for each in named if not each[0].file.startswith(NOT_THE_USERS)]
+                # A comprehension's frame has its function's name, and takes that one's place.
+                kept = [[*same][-1] for _, same in groupby(kept, key=lambda each: each[0])]
                 amounts = (0, amount) if of_side is sources[-1] else (amount, 0)
                 self._paths.append(
                     _Path(tuple(each for each, _ in kept), tuple(at for _, at in kept), *amounts)
