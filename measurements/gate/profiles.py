@@ -52,7 +52,7 @@ def sines(array, count):
 PLANTS = {
     "numpyro-density": Plant(
         "numpyro/nuts", PER_GRADIENT, "numpyro/distributions/continuous.py:Normal.log_prob",
-        f"value = {sines('value', 1)}", SAMPLER, 5000,
+        "value = value + 1e-300 * value**2", SAMPLER, 5000,
     ),
     "numpyro-integrator": Plant(
         "numpyro/nuts", PER_GRADIENT, "numpyro/infer/hmc_util.py:_kinetic_grad",
@@ -62,7 +62,7 @@ PLANTS = {
         "numpyro/nuts@call", FIRST, "numpyro/infer/hmc_util.py:build_tree", work(45_000_000), ("tracing",)
     ),
     "numpyro-afterwards": Plant(
-        "numpyro/nuts@call", REPEAT, "numpyro/infer/mcmc.py:MCMC.get_samples", work(8_000_000),
+        "numpyro/nuts@call", REPEAT, "numpyro/infer/mcmc.py:MCMC.get_samples", work(5_000_000),
         ("after sampling",),
     ),
     "pymc-integrator": Plant(

@@ -69,7 +69,10 @@ def test_flames_leave_out_what_only_passes_time_on(difference):
 
 
 def test_a_stack_gets_its_phase_from_a_mark_or_from_its_time():
-    loop, wait = Frame("fori_collect", "/x/numpyro/util.py"), Frame("_value", "/x/jax/_src/array.py")
+    loop, wait = (
+        Frame("fori_collect", "/x/numpyro/util.py"),
+        Frame("ArrayImpl._value", "/x/jax/_src/array.py"),
+    )
     inner = [
         ([Frame("design")], "building the model"),
         ([Frame("_find_and_load", "<frozen importlib._bootstrap>")], "import"),

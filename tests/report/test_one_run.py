@@ -292,7 +292,7 @@ def test_a_regression_says_where_it_lies_and_has_a_flame_graph(command, record, 
         ],
     }
     command("report", record)
-    card = visit().locator("article.worse")
+    card = visit().locator("#comparison article")
     expect(card).to_contain_text(f"{HOSTILE} (lib.py:7): 0 → 1.00 s")
     card.locator("figure").scroll_into_view_if_needed()
     expect(boxes := card.locator(".mark-rect.role-mark path")).to_have_count(3)

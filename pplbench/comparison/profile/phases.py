@@ -9,7 +9,8 @@ from pplbench.core.where import Frame, Sampled, Stack
 
 BUILDING, COMPILING = "building the model", "compiling"
 WARM_UP, SAMPLING, AFTER_SAMPLING = "warm-up", "sampling", "after sampling"
-# Patterns of "file:function". In such a frame, Python only waits for work that is done elsewhere.
+# These are patterns of "file:function", where a function is without its class.
+# In such a frame, Python only waits for work that is done elsewhere.
 WAITING = (
     r"jax/_src/.*:(_value|block_until_ready|device_get)$|pplbench/ppls/(clocks.py:run_program|jax_sampler)"
 )
@@ -69,4 +70,4 @@ def _phase(stack: Stack) -> str | None:
 
 @cache
 def _matches(pattern: str, frame: Frame) -> bool:
-    return bool(re.search(pattern, f"{frame.file}:{frame.name}"))
+    return bool(re.search(pattern, f"{frame.file}:{frame.name.rpartition('.')[2]}"))
