@@ -18,9 +18,10 @@ from pplbench.comparison.bisect.tracing import NotTracedError, Tracer
 from pplbench.comparison.options import LAUNCHES
 from pplbench.core import validation
 from pplbench.core.cell import Cell
-from pplbench.core.errors import InputError, InstallError, require_known
+from pplbench.core.errors import InputError, InstallError, PplbenchError, require_known
 from pplbench.core.files import digest
 from pplbench.core.settings import parse_settings
+from pplbench.core.where import Where
 from pplbench.environments import discovery, managed
 from pplbench.environments.interpreters import Interpreter
 from pplbench.environments.plans import plan_record
@@ -66,7 +67,10 @@ def run(options: argparse.Namespace, given: list[str], of_problem: list[str]) ->
         raise
 
     log.say("profiling the last good and the first bad software")
-    where = pairs.locate(*traced.sides, traced.step).where
+    try:
+        where = pairs.locate(*traced.sides, traced.step).where
+    except PplbenchError as error:  # the search's result stands without it
+        where = Where(notes=(f"the profile could not be made: {str(error).splitlines()[0]}",))
     old, new = bisection.specs(traced, installed) or (good.spec, bad.spec)
     command = shlex.join(["pplbench", "bisect", "--good", old, "--bad", new, *given, cell.name])
     print("\n".join(bisection.lines(cell, traced, installed, where, command)), flush=True)

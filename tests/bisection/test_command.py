@@ -26,3 +26,4 @@ def test_it_names_the_release_of_packages_that_move_together(bisect, releases):
     assert code == 0
     assert "regressed with back 4.0 and front 4.0, which must move together\n" in result
     assert "across this step: CPU time per gradient " in result
+    assert "\n  phases, in a chain:\n" in result

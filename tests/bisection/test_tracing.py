@@ -52,6 +52,7 @@ def simulate(monkeypatch):
             return Comparison("good", "side by side", 2, regression.judge(found, tolerances))
 
         monkeypatch.setattr(StepComparer, "compare", compare)
+        monkeypatch.setattr(StepComparer, "locate", lambda _pairs, _old, _new, comparison: comparison)
         return judged
 
     return start
