@@ -52,7 +52,8 @@ def sines(array, count):
 PLANTS = {
     "numpyro-density": Plant(
         "numpyro/nuts", PER_GRADIENT, "numpyro/distributions/continuous.py:Normal.log_prob",
-        "value = value + 1e-300 * jnp.log1p(value**2) * jnp.log(2 + value**2) * jnp.exp(-value)", SAMPLER, 5000,
+        "value = value + 1e-300 * jnp.log1p(value**2) * jnp.log(2 + value**2) * jnp.exp(-value)",
+        SAMPLER, 5000,
     ),
     "numpyro-integrator": Plant(
         "numpyro/nuts", PER_GRADIENT, "numpyro/infer/hmc_util.py:_kinetic_grad",
