@@ -70,8 +70,11 @@ def _compiles_more(changes: Mapping[str, Change]) -> bool:
 
 
 def _shows_no_change(changes: Mapping[str, Change]) -> bool:
-    verdicts = {name: change.verdict for name, change in changes.items()}
-    return verdicts.get(speed_metric(changes)) == "unchanged" and {*verdicts.values()}.isdisjoint(MOVED)
+    """One process may be fast by luck, so its speed must be well within the tolerance."""
+    speed = changes.get(speed_metric(changes))
+    if not (speed and speed.verdict == "unchanged" and speed.value <= 1 + speed.tolerance / 2):
+        return False
+    return not any(change.verdict in MOVED for change in changes.values())
 
 
 def _clear_in_pairs(changes: Mapping[str, Change], at_best: Mapping[str, Evidence]) -> bool:

@@ -231,3 +231,11 @@ def test_costly_launches_raise_no_more_alarms_though_each_process_has_its_offset
         return regression.regressed(stopping.in_pairs(launch_pair, "side by side", RULES).changes)
 
     assert sum(bool(alarms(trial)) for trial in range(200)) <= 2
+
+
+def test_a_lucky_first_process_does_not_pass_a_slowdown():
+    def launch_pair(index, _doubted):
+        return (replace(launch(index, (0,), each), is_costly=True) for each in (1, 1.06 if index else 1.015))
+
+    changes = stopping.in_pairs(launch_pair, "side by side", replace(RULES, launches=12)).changes
+    assert changes["cpu_s_per_gradient"].verdict == "regressed"
