@@ -14,4 +14,5 @@ def define(first):
     if file.parent.name == "stan":  # one build serves them all
         model = real._compiled(first)
         real._compiled = lambda _job: model
-    return lambda seed: real.define(_read_job(first.scratch / "job.message"))(seed)
+    latest = first.scratch / f"job-{first.settings.draws}.message"
+    return lambda seed: real.define(_read_job(latest))(seed)
