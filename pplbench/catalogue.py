@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from pplbench.core.case import Case
 from pplbench.core.cell import PART, Cell, model_of
 from pplbench.core.errors import InputError, require_known
 from pplbench.core.settings import EXECUTION_CHOICES, Settings
-from pplbench.ppls.spec import PPL, Algorithm, Program
+from pplbench.ppls.spec import ANY_PPL, PPL, Algorithm, Program
 from pplbench.problems import models
 
 if TYPE_CHECKING:
@@ -144,7 +144,9 @@ class Catalogue:
         self, *extensions: Model | UserProblem | PPL | Algorithm | Program, cases: Mapping[str, Case]
     ) -> None:
         for each in extensions:
-            if isinstance(each, UserProblem):
+            if isinstance(each, Algorithm) and each.ppl == ANY_PPL:
+                self.add(*self._in_each_ppl(each), cases={})
+            elif isinstance(each, UserProblem):
                 if each.name in self.names:
                     raise InputError(f"there is already a model or a problem called {each.name!r}")
                 self.add_user_problem(each, None if each.name in map(model_of, cases) else USER_ACTIVITIES)
@@ -163,6 +165,15 @@ class Catalogue:
         self.user_problems[model_of(problem.name)] = problem
         if activities:
             self.added_cases[problem.name] = Case(lambda _problem: problem, activities, activities)
+
+    def _in_each_ppl(self, algorithm: Algorithm) -> Iterator[Algorithm]:
+        if algorithm.call:
+            raise InputError(f"{algorithm.name}: an algorithm for every PPL has no file for calls")
+        for ppl in self.ppls.values():
+            if source := ppl.unconstrained:
+                self._check_algorithm(algorithm, ppl)
+                requires = (*algorithm.requires, *source.requires)
+                yield replace(algorithm, ppl=ppl.name, requires=requires, runtime=source.runtime)
 
     def _add_model(self, model: Model, cases: Mapping[str, Case]) -> None:
         from pplbench.problems.models.base import Model

@@ -1,3 +1,4 @@
+import os
 import re
 import signal
 import subprocess
@@ -11,6 +12,7 @@ from hypothesis import settings
 import pplbench
 from pplbench.environments import discovery
 from pplbench.registration import CATALOGUE
+from tests.faulty.toy import Toy
 from tests.project import ROOT, Project
 
 SLOW_FIXTURES = {"browser", "new_project", "real"}  # a test with one of these runs only with --slow
@@ -105,3 +107,15 @@ def new_project(tmp_path_factory, exact_file):
 @pytest.fixture
 def project(new_project):
     return new_project()
+
+
+@pytest.fixture
+def toy(project):
+    return Toy(project.folder / "a checkout")
+
+
+@pytest.fixture
+def toy_options(project, toy):
+    path = os.pathsep.join([str(ROOT), str(toy.folder)])
+    home = str(project.folder / "home")
+    return {"faults": "toy", "PYTHONPATH": path, "PPLBENCH_HOME": home, "PYTHONDONTWRITEBYTECODE": "1"}

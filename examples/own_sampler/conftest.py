@@ -4,6 +4,6 @@ from pplbench.extend import Algorithm, register
 
 HERE = Path(__file__).parent
 register(
-    Algorithm("mala", "numpyro", HERE / "mala.py", like="nuts", settings={"mala_step": 0.7}),
+    Algorithm("my_hmc", "*", HERE / "hmc.py", settings={"most_steps": 20}),
     Algorithm("gaussian", "numpyro", HERE / "gaussian.py", like="approximation", settings={"steps": 500}),
 )

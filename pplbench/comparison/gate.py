@@ -43,7 +43,8 @@ class Gate:
         self,
         setup: CellSetup,
         progress: Progress = silent,
-        on_measured: Callable[[Measured, Checkpoint], Measured] = lambda measured, _checkpoint: measured,
+        on_measured: Callable[[Measured], Measured] = lambda measured: measured,
+        on_checkpoint: Callable[[Checkpoint], None] = lambda _checkpoint: None,
     ) -> Outcome:
         """`on_measured` sees the cell's own outcome before it is compared, and may add to it."""
         spec = self.options.against.get(setup.cell.ppl)
@@ -51,9 +52,10 @@ class Gate:
         outcome, checkpoint = self.measurer.measure(
             setup, progress, beside.fit if beside else fitting.checked_fit
         )
+        on_checkpoint(checkpoint)
         if not isinstance(outcome, Measured):
             return outcome
-        measured = on_measured(replace(outcome, is_accepted=self._accepts(setup)), checkpoint)
+        measured = on_measured(replace(outcome, is_accepted=self._accepts(setup)))
         if measured.has_broken_draws or not (self.options.against or self.saved_runs):
             return measured
         saved = self._saved(setup, measured)
@@ -137,11 +139,14 @@ class Gate:
         objections = list(self.stats_rule(figures.stats) if figures else ())
         lacks_saved = isinstance(comparison, NotCompared) and comparison.had_saved_runs
         accepted = (comparison.regressed or bool(objections) or lacks_saved) and measured.is_accepted
-        if isinstance(comparison, Comparison) and comparison.regressed and not self.options.warn_only:
-            objections.insert(0, Failure("regression", self.explain(comparison)))
+        if isinstance(comparison, Comparison):
+            comparison = replace(comparison, warn_only=self.options.warn_only)
+            if comparison.regressed and not comparison.warn_only:
+                objections.insert(0, Failure("regression", self.explain(comparison)))
         comparison = replace(comparison, stored=figures, accepted=accepted)
         return replace(measured, comparison=comparison).with_failures([] if accepted else objections)
 
     def _accepts(self, setup: CellSetup) -> bool:
-        names = [setup.cell.name, *([setup.cell.owned_by(setup.test).name] if setup.test else [])]
+        cells = (setup.cell, setup.cell.with_seed(None))
+        names = [each.name for cell in cells for each in (cell, cell.owned_by(setup.test or ""))]
         return any(name == each or fnmatchcase(name, each) for name in names for each in self.options.accept)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pplbench.comparison import stored
+from pplbench.comparison import across_posteriors, stored
 from pplbench.comparison.regression import Rules
 from pplbench.core.comparison import Comparison, NotCompared, judges_time
 from pplbench.metrics.table import Tolerances
@@ -38,6 +38,9 @@ def _faults(run: runs.Run, gone: list[str]) -> list[str]:
             faults.append(f"{cell.name} regressed")
         elif isinstance(cell.comparison, NotCompared) and cell.comparison.verdict != "new":
             faults.append(f"{cell.name} could not be compared; {TO_ACCEPT}")
+    faults += [
+        f"{each.method} regressed across posteriors" for each in across_posteriors.regressions(run.cells)
+    ]
     faults += [f"{name} is gone; {TO_ACCEPT}" for name in gone]
     if not any(judges_time(each.changes) for each in made):
         faults.append("no cell's time could be judged")

@@ -12,6 +12,7 @@ from pplbench.core.algorithms import WITHOUT_ALGORITHM
 DEFAULT_WORKLOAD = "chain"  # which a name leaves out
 PART = re.compile(r"[a-z][a-z0-9_]*")  # of a name; dots, dashes and slashes separate the parts
 SUITE_TEST = "test_inference"
+FURTHER_SEED = re.compile(r"(?:^|\.)seed(\d+)$")  # at the end of an owner
 # Each part but the first is optional, so that any text in a record can still be shown.
 NAME = re.compile(
     r"""
@@ -55,7 +56,7 @@ class Cell:
     algorithm: str  # or the workload, if that runs none
     program: str | None = None  # None for the PPL's stock program
     workload: str = DEFAULT_WORKLOAD
-    owner: str | None = None  # its test, if another test of the run has a cell with the same key
+    owner: str | None = None  # its test or its seed, if another test of the run has a cell with the same key
 
     @classmethod
     def of(cls, problem: str, label: str, algorithm: str, workload: str = DEFAULT_WORKLOAD) -> Cell:
@@ -113,10 +114,21 @@ class Cell:
     def without_instance(self) -> Cell:
         return replace(self, problem=self.model, owner=None)
 
+    @property
+    def further_seed(self) -> int | None:
+        """Its seed, if a run has several and this is not the first."""
+        found = FURTHER_SEED.search(self.owner or "")
+        return int(found[1]) if found else None
+
+    def with_seed(self, further: int | None) -> Cell:
+        """With None, it is the cell of the run's first seed."""
+        parts = [FURTHER_SEED.sub("", self.owner or ""), "" if further is None else f"seed{further}"]
+        return replace(self, owner=".".join(filter(None, parts)) or None)
+
     def owned_by(self, test: str) -> Cell:
         """The test id "checks/test_gp.py::test_fit[stan]" gives the owner "checks.test_gp.test_fit"."""
         function = test.partition("[")[0].replace(".py::", "::")
-        return replace(self, owner=re.sub(r"[^\w-]+", ".", function))
+        return replace(self, owner=re.sub(r"[^\w-]+", ".", function)).with_seed(self.further_seed)
 
 
 def told_apart(cells: Mapping[str, Cell]) -> dict[str, Cell]:
@@ -127,9 +139,10 @@ def told_apart(cells: Mapping[str, Cell]) -> dict[str, Cell]:
     """
     tests: dict[Cell, str] = {}
     for test in sorted(cells, key=lambda test: (f"::{SUITE_TEST}[" not in test, test)):
-        cell, owner, number = cells[test], cells[test].owned_by(test).owner, 0
+        cell, seed, number = cells[test], cells[test].further_seed, 0
+        owner = cell.with_seed(None).owned_by(test).owner
         while cell in tests:
             number += 1
-            cell = replace(cell, owner=owner if number == 1 else f"{owner}.{number}")
+            cell = replace(cell, owner=owner if number == 1 else f"{owner}.{number}").with_seed(seed)
         tests[cell] = test
     return {test: cell for cell, test in tests.items()}

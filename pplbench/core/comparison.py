@@ -60,6 +60,7 @@ class Comparison:
     disagreement: str | None = None  # on what, if the posterior regressed
     beats_saved: bool = False  # whether it is surely better than a saved baseline, and so replaces that
     where: Where | None = field(default=None, repr=False)  # if a cost regressed
+    warn_only: bool = False  # whether no regression was to fail the run
 
     @property
     def verdict(self) -> Direction:

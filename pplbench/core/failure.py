@@ -29,8 +29,9 @@ QUALITY = (
 )
 NO_BASELINE = "baseline"
 NOTHING_COMPARED = "nothing_compared"  # no cell of its run could be compared with a saved one
+SCOREBOARD = "scoreboard"  # its PPL and algorithm regressed in the mean over many posteriors
 # These say nothing against the cell's own answer.
-OF_COMPARISON = (NO_BASELINE, NOTHING_COMPARED, "regression", "compare_fail")
+OF_COMPARISON = (NO_BASELINE, NOTHING_COMPARED, SCOREBOARD, "regression", "compare_fail")
 
 
 @dataclass(frozen=True)

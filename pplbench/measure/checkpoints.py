@@ -17,6 +17,7 @@ import numpy as np
 
 from pplbench.core import files, software
 from pplbench.core.comparison import Comparison
+from pplbench.core.errors import CellError
 from pplbench.core.fit import Fit
 from pplbench.core.option_names import option
 from pplbench.core.split import Array
@@ -24,15 +25,18 @@ from pplbench.core.version import VERSION
 from pplbench.environments.interpreters import Interpreter
 from pplbench.measure.cell_setup import CellSetup
 from pplbench.ppls import sources
+from pplbench.runner.process import TIMED_OUT
 
 SUFFIX = ".checkpoint"
 
 
 @dataclass(frozen=True)
 class Kept:
-    fit: Fit
+    fit: Fit | None  # None if it ran out of time
     baseline: str | None = None  # a hash of what the comparison was made against
     comparison: Comparison | None = None
+    timeout_s: float = 0.0  # the limit that it ran into
+    message: str = ""
 
 
 class Checkpoint:
@@ -50,9 +54,20 @@ class Checkpoint:
         """None until the cell has been measured."""
         return self._path.name if self._path and self._kept and self._path.exists() else None
 
-    def fit(self, measure: Callable[[], Fit]) -> Fit:
-        """The kept fit, or else a new one."""
-        return (self._kept or self._keep(Kept(measure()))).fit
+    def fit(self, measure: Callable[[], Fit], timeout_s: float) -> Fit:
+        """The kept fit, or else a new one. One that ran out of time is tried again only with more."""
+        if self._kept and self._kept.fit:
+            return self._kept.fit
+        if self._kept and timeout_s <= self._kept.timeout_s:
+            raise CellError(self._kept.message)
+        self.resumed = False
+        try:
+            self._keep(Kept(fit := measure()))
+        except CellError as error:
+            if str(error).startswith(TIMED_OUT):
+                self._keep(Kept(None, timeout_s=timeout_s, message=str(error)))
+            raise
+        return fit
 
     def comparison(self, baseline: str, compare: Callable[[], Comparison]) -> Comparison:
         """The kept comparison with this baseline, or else a new one. The fit comes first."""
@@ -63,7 +78,7 @@ class Checkpoint:
         self._keep(replace(self._kept, baseline=baseline, comparison=comparison))
         return comparison
 
-    def _keep(self, kept: Kept) -> Kept:
+    def _keep(self, kept: Kept) -> None:
         self._kept = kept
         try:
             if self._path:
@@ -71,7 +86,6 @@ class Checkpoint:
                     draft.write_bytes(msgspec.msgpack.encode(kept, enc_hook=_pack))
         except OSError as error:  # the record may yet be written, on another disk
             self.warning = f"cells could not be kept for {option('resume')}: {error.strerror}"
-        return kept
 
 
 class Checkpoints:
@@ -121,7 +135,8 @@ def _take_over(path: Path, interpreter: Interpreter) -> Kept | None:
         with suppress(OSError, ValueError, msgspec.DecodeError):
             kept = msgspec.msgpack.decode(found.read_bytes(), type=Kept, dec_hook=_unpack)
             # What a program imports is known only after its fit, so it cannot be in the hash.
-            if kept.fit.software == interpreter.including(software.imported(kept.fit.software)).software:
+            fit = kept.fit
+            if not fit or fit.software == interpreter.including(software.imported(fit.software)).software:
                 found.replace(path)
                 return kept
     return None

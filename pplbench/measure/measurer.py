@@ -177,7 +177,7 @@ class Measurer:
         with _ticking(execution.progress, "the exact reference"):
             reference = self._references.find(setup.problem)  # first, so that an unreadable one costs no fit
         setup.workload.check_program(setup.task, execution)
-        fit = checkpoint.fit(partial(fitter, setup, execution))
+        fit = checkpoint.fit(partial(fitter, setup, execution), execution.timeout_s)
         score = partial(scoring.result_of, setup, self._options.tier, reference)
         with _ticking(execution.progress, "scoring"):
             result = score(fit, setup.settings)

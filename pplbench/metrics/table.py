@@ -167,6 +167,12 @@ ROWS = (
         gate=Gating(0.15, ByChain(ChainFigures.ess_per_gradient)),
         least_step=0.1, export="cost",
     ),
+    Metric(
+        "ess_per_1000_gradients", "ESS per 1,000 gradients", "", ".3g", Source.CHAINS,
+        "The same, in the unit that papers use. The warm-up's gradients count.",
+        lambda of: estimates.quotient(of.bulk_ess, estimates.total(of.gradients / 1000)),
+        better="higher",
+    ),
     *map(_cost_to_accuracy, TO_ACCURACY),
     Metric(
         "first_call_s", "first call", "s", ".2f", Source.CALLS,

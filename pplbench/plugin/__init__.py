@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pplbench.plugin import flags, hookspecs
-from pplbench.plugin.marks import REMOTE, declare_ppl_markers, is_cell
+from pplbench.plugin.marks import FIXTURE, REMOTE, SEED, declare_ppl_markers, is_cell
 
 if TYPE_CHECKING:
     from pplbench.plugin.collection import Collector
@@ -115,6 +115,9 @@ class LazyStart:
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if metafunc.definition.get_closest_marker("ppl_matrix"):
             self.collector.parametrize(metafunc)
+        if FIXTURE in metafunc.fixturenames and (further := self.context.choices.seeds[1:]):
+            first = pytest.param(None, id=pytest.HIDDEN_PARAM)  # so that its test keeps its id
+            metafunc.parametrize(SEED, [first, *(pytest.param(each, id=f"seed{each}") for each in further)])
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
@@ -133,11 +136,18 @@ class LazyStart:
             self.recorder.receive(report.nodeid, report.pplbench)
 
 
+@pytest.fixture(name=SEED)
+def _first_seed() -> None:
+    """pplbench's own. With several seeds in --ppl-seed, it is each one after the first."""
+
+
 @pytest.fixture
-def ppl_benchmark(request: pytest.FixtureRequest, benchmark: Any) -> PPLBenchmark:
+def ppl_benchmark(
+    request: pytest.FixtureRequest, benchmark: Any, ppl_further_seed: int | None
+) -> PPLBenchmark:
     """Fit, time and judge one cell: `ppl_benchmark(split, ppl="numpyro", algorithm="nuts", **settings)`."""
     from pplbench.plugin.fixture import PPLBenchmark
 
     start = request.config.pluginmanager.get_plugin("pplbench.start")
     assert isinstance(start, LazyStart)
-    return PPLBenchmark(start.context, request, benchmark)
+    return PPLBenchmark(start.context, request, benchmark, ppl_further_seed)

@@ -1,13 +1,14 @@
 """Which cell a test is."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pytest
 
 from pplbench.core.algorithms import WITHOUT_ALGORITHM
 from pplbench.core.case import Case, Declarations
 from pplbench.core.cell import DEFAULT_WORKLOAD, Cell, model_of, ppl_of
+from pplbench.plugin.marks import SEED
 from pplbench.registration import CATALOGUE
 from pplbench.workloads import WORKLOADS
 
@@ -30,8 +31,7 @@ class PartialCell(NamedTuple):
 
 
 def declared(item: pytest.Item) -> PartialCell:
-    params = item.callspec.params if hasattr(item, "callspec") else {}
-    text = {name: value for name, value in params.items() if isinstance(value, str)}
+    text = {name: value for name, value in _parameters(item).items() if isinstance(value, str)}
     algorithm = text["algorithm"] if text.get("algorithm") in CATALOGUE.algorithms else None
     return PartialCell(
         text.get("model_instance") if item.get_closest_marker("ppl_matrix") else None,
@@ -39,6 +39,15 @@ def declared(item: pytest.Item) -> PartialCell:
         workload(item) if workload(item) in WITHOUT_ALGORITHM else algorithm,
         workload(item),
     )
+
+
+def _parameters(item: pytest.Item) -> Mapping[str, Any]:
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def seeded(item: pytest.Item, cell: Cell) -> Cell:
+    """With the test's seed in its name, unless that is the run's first."""
+    return cell.with_seed(_parameters(item).get(SEED))
 
 
 def workload(item: pytest.Item) -> str:
@@ -62,19 +71,21 @@ def cell(item: pytest.Item, model: str, label: str, algorithm: str) -> Cell:
     problem = declared(item).problem
     if problem is None or model_of(problem) != model:
         problem = f"{model}.{_test_name(item, without=(label, algorithm, *_workload_id(item)))}"
-    return Cell.of(problem.replace("/", "_"), label, algorithm, workload(item))
+    return seeded(item, Cell.of(problem.replace("/", "_"), label, algorithm, workload(item)))
 
 
 def namesakes(items: Sequence[pytest.Item]) -> set[str]:
     """The ids of the tests whose cells could turn out to have the same name as another's."""
     words = (*CATALOGUE.labels(), *CATALOGUE.algorithms, *WORKLOADS)
-    alike: dict[PartialCell, list[str]] = {}
+    alike: dict[tuple[PartialCell, int | None], list[str]] = {}
     for item in items:
         known = declared(item)
         by_test_name = PartialCell(
             _test_name(item, without=words).replace("/", "_"), None, None, known.workload
         )
-        alike.setdefault(known if known.problem else by_test_name, []).append(item.nodeid)
+        alike.setdefault((known if known.problem else by_test_name, _parameters(item).get(SEED)), []).append(
+            item.nodeid
+        )
     return {test for tests in alike.values() if len(tests) > 1 for test in tests}
 
 
@@ -85,5 +96,6 @@ def _workload_id(item: pytest.Item) -> list[str]:
 
 def _test_name(item: pytest.Item, without: Sequence[str]) -> str:
     function, _, ids = item.name.removesuffix("]").partition("[")
+    without = (*without, f"seed{_parameters(item).get(SEED)}")
     rest = "-".join(part for part in ids.split("-") if part not in without)
     return f"{function}[{rest}]" if rest else function

@@ -17,9 +17,10 @@ INTERRUPTED = "interrupted before it finished"
 
 
 class CellFiles(msgspec.Struct):
-    """What became of a measured cell's files."""
+    """What became of a cell's files."""
 
     checkpoint: str | None = None  # its file's name
+    resumed: bool = False  # whether an earlier run wrote that
     warning: str | None = None
     draws: str | None = None  # their file, if its final name has to wait for the other tests
     unwritten: str | None = None  # why the draws could not be written
@@ -27,6 +28,7 @@ class CellFiles(msgspec.Struct):
 
 class CellReport(msgspec.Struct, kw_only=True):
     place: int  # among the run's cells
+    count: int  # of those
     header: list[str] | None  # only a worker knows what it has installed
     missing: list[str]
     shard: Shard | None
@@ -37,6 +39,10 @@ class CellReport(msgspec.Struct, kw_only=True):
     entry: bytes | None = None  # a measured cell's, in the record's form
     rounds: str | None = None  # pytest-benchmark's, from a worker
     files: CellFiles = msgspec.field(default_factory=CellFiles)
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.status, self.reason) != ("error", INTERRUPTED)
 
     def pack(self) -> str:
         return msgspec.json.encode(self).decode()

@@ -53,7 +53,7 @@ class RunChoices:
     workloads: tuple[str, ...]
     source: problem_options.ChosenProblems
     settings: Mapping[tuple[str, str], Mapping[str, float | str]]  # by PPL and algorithm
-    seed: int
+    seeds: tuple[int, ...]
     save_draws: Path | None
     report: Path | None
     shard: tuple[int, int] | None
@@ -95,7 +95,7 @@ class RunChoices:
             workloads=workloads,
             source=source,
             settings=_settings(flags.split(option.ppl_setting), catalogue),
-            seed=validation.whole_number("--ppl-seed", option.ppl_seed or 0, minimum=0),
+            seeds=_seeds(option.ppl_seed),
             save_draws=_path(here, option.ppl_save_draws),
             report=_path(here, option.ppl_report),
             shard=None if option.ppl_shard is None else shards.parse(option.ppl_shard),
@@ -192,6 +192,11 @@ class RunChoices:
 
 def _path(here: Path, text: str | None) -> Path | None:
     return here / Path(text).expanduser() if text else None
+
+
+def _seeds(text: str | None) -> tuple[int, ...]:
+    numbers = map(validation.number_or_word, ["0"] if text is None else flags.names([text]))
+    return tuple(dict.fromkeys(validation.whole_number("--ppl-seed", each, minimum=0) for each in numbers))
 
 
 def _require_timings(config: pytest.Config) -> None:

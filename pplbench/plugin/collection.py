@@ -30,12 +30,13 @@ class Collector:
             context, choices = self._context, self._choices
             shard = f", shard {context.shard.index}/{context.shard.count}" if context.shard else ""
             host = f", on {platform.node()}" if context.is_worker else ""
+            seeds = f"seed{'s' * (len(choices.seeds) > 1)} {', '.join(map(str, choices.seeds))}"
             ppls = [f"{name}: {context.installations.summary(name)}" for name in self._collected_ppls]
             lax = comparison_text.lax_tolerances(
                 {**choices.ini_limits["tolerance"], **choices.given_limits["tolerance"]}
             )
             self._header = [
-                f"pplbench: {choices.measurer.tier} tier, seed {choices.seed}{shard}{host}",
+                f"pplbench: {choices.measurer.tier} tier, {seeds}{shard}{host}",
                 *(f"  {line}" for line in (*context.data, *ppls, *lax, *interruptions.hint(self._config))),
             ]
         return self._header
@@ -87,7 +88,7 @@ class Collector:
         }
         try:
             seconds = durations.known(choices.measurer.tier, choices.durations) | skipped
-            shard = shards.shard_of(self._catalogue, cells, seconds, *choices.shard, choices.seed)
+            shard = shards.shard_of(self._catalogue, cells, seconds, *choices.shard, choices.seeds[0])
         except (InputError, OSError) as error:
             raise pytest.UsageError(f"pplbench: {error}") from None
         self._context.shard, self._context.cells_in_other_shards = shard, len(cells) - len(shard.tests)

@@ -40,13 +40,16 @@ BODY_PASSED = pytest.StashKey[bool]()
 
 
 class PPLBenchmark:
-    def __init__(self, context: Context, request: pytest.FixtureRequest, benchmark: Any) -> None:
+    def __init__(
+        self, context: Context, request: pytest.FixtureRequest, benchmark: Any, further_seed: int | None
+    ) -> None:
+        self._seed = context.choices.seeds[0] if further_seed is None else further_seed
         self._context, self._choices, self._item = context, context.choices, request.node
         self._measurer = context.measurer(request.getfixturevalue("tmp_path_factory"))
         self._thresholds = self._choices.limits(Thresholds(), self._item, {})
         legend = self._item.get_closest_marker("ppl_legend")
         self._legend = Legend.of(*legend.args, **legend.kwargs) if legend else None
-        self._checkpoint: Checkpoint
+        self._checkpoint = Checkpoint()
         self._draws = CellFiles()
         self.benchmark = benchmark
         self.cell: Cell | None = None
@@ -70,9 +73,8 @@ class PPLBenchmark:
         if self._choices.make_references:
             self._make_reference(setup)
         progress = ProgressLines(self._context.config, setup.cell.name)
-        outcome = self._context.gate(self._measurer, self._compare_fail).run(
-            setup, progress, self._on_measured
-        )
+        gate = self._context.gate(self._measurer, self._compare_fail)
+        outcome = gate.run(setup, progress, self._on_measured, self._on_checkpoint)
         if isinstance(outcome, NotMeasured):
             if outcome.status == "error":
                 self.software = self._measurer.installations.software(setup.cell.ppl)
@@ -83,7 +85,9 @@ class PPLBenchmark:
     @property
     def files(self) -> CellFiles:
         checkpoint, draws = self._checkpoint, self._draws
-        return CellFiles(checkpoint.file_name, checkpoint.warning, draws.draws, draws.unwritten)
+        return CellFiles(
+            checkpoint.file_name, checkpoint.resumed, checkpoint.warning, draws.draws, draws.unwritten
+        )
 
     def write_entry(self, test_failure: str | None) -> Json:
         """Put the outcome in the test's benchmark. A failure of the test's own body fails the cell too."""
@@ -105,7 +109,7 @@ class PPLBenchmark:
         cell = cell_names.cell(self._item, problem.split.model, ppl, algorithm)
         declared = cell_names.declarations(self._item, cell)
         overrides = {
-            "seed": choices.seed,
+            "seed": self._seed,
             **declared.settings,
             **settings,
             **choices.settings.get((cell.ppl, cell.algorithm), {}),
@@ -140,9 +144,12 @@ class PPLBenchmark:
             self._end_early("silent", "another test makes this reference")
         self._end_early("reference", f"wrote {path}")
 
-    def _on_measured(self, outcome: Measured, checkpoint: Checkpoint) -> Measured:
+    def _on_checkpoint(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint = checkpoint
+
+    def _on_measured(self, outcome: Measured) -> Measured:
         """Hand the timing to pytest-benchmark at once, so that Ctrl-C from here on does not lose it."""
-        self.outcome, self._checkpoint = outcome, checkpoint
+        self.outcome = outcome
         self.write_entry(INTERRUPTED)  # until the test's report says otherwise
         self.benchmark.group = self.benchmark.group or _group(outcome.cell)
         seconds = workload_of(outcome.cell).round_seconds(outcome.result.fit)
@@ -237,12 +244,15 @@ class CellReporter:
     def _cell_report(self, item: pytest.Item, call: pytest.CallInfo[None]) -> CellReport:
         context, running = self._context, item.stash.get(RUNNING, None)
         error = call.excinfo.value if call.excinfo else None
+        cell = (running and running.cell) or cell_names.declared(item).cell
         unfinished = CellReport(
+            count=len(context.places),
             place=context.places.get(item.nodeid, len(context.places)),
             header=self._header() if context.is_worker else None,
             missing=context.missing,
             shard=context.shard,
-            cell=(running and running.cell) or cell_names.declared(item).cell,
+            cell=cell and cell_names.seeded(item, cell),
+            files=running.files if running else CellFiles(),
         )
         if running and running.outcome and call.when == "call":
             was_skipped = isinstance(error, pytest.skip.Exception | pytest.xfail.Exception)
@@ -251,9 +261,7 @@ class CellReporter:
             rounds = None
             if context.is_worker:
                 rounds = benchmark_internals.take_rounds(context.config, running.benchmark)
-            return structs.replace(
-                unfinished, status="measured", entry=entry, rounds=rounds, files=running.files
-            )
+            return structs.replace(unfinished, status="measured", entry=entry, rounds=rounds)
         if isinstance(error, pytest.skip.Exception):
             return structs.replace(
                 unfinished, status=running.why_skipped if running else "skipped", reason=str(error)

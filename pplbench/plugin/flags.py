@@ -19,7 +19,7 @@ SELECTING = {
 OTHERS: dict[str, dict[str, Any]] = {
     "--ppl-tier": {"choices": ("quick", "full"), "help": "short chains (the default), or the published ones"},
     "--ppl-slow": {**SWITCH, "help": "also run cells declared too slow"},
-    "--ppl-seed": {"type": int, "metavar": "N", "help": "what the chains' seeds derive from (default: 0)"},
+    "--ppl-seed": {"metavar": "N[,N]", "help": "run each cell with each of these seeds (default: 0)"},
     "--ppl-setting": {"action": "append", "metavar": "[ALGORITHM.]NAME=VALUE", "help": "such as draws=2000"},
     "--ppl-python": {"action": "append", "metavar": "PPL=PATH", "help": "run a PPL in this interpreter"},
     "--ppl-julia": {"metavar": "PATH", "help": "run Turing in this Julia"},

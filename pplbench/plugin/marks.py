@@ -5,6 +5,7 @@ import pytest
 from pplbench.registration import CATALOGUE
 
 FIXTURE = "ppl_benchmark"
+SEED = "ppl_further_seed"  # the fixture that a test has for each seed but the first
 REMOTE = "pplbench_remote"  # a key in a worker's input
 
 

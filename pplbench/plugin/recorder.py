@@ -14,11 +14,12 @@ from pplbench.comparison import whole_run
 from pplbench.core.cell import Cell, told_apart
 from pplbench.core.comparison import StoredFigures
 from pplbench.core.errors import InputError
-from pplbench.core.failure import Failure
+from pplbench.core.failure import SCOREBOARD, Failure
 from pplbench.measure import checkpoints
 from pplbench.plugin import benchmark_internals, interruptions, saved_runs
 from pplbench.plugin.cell_report import CellReport
 from pplbench.plugin.context import Context
+from pplbench.plugin.progress import TimeLeft
 from pplbench.record import draws_file, encoding, schema
 from pplbench.record.entry import Entry
 from pplbench.record.schema import Json, Shard, UntimedCell
@@ -36,17 +37,22 @@ class Recorder:
         self._page: Path | None = None
         self._unwritten: list[str] = []
         self._finishing: pytest.Session | None = None
+        self._time_left = TimeLeft()
         self.expect_cells = False
         interruptions.interrupt_once(self._config)
         benchmark_internals.save_safely(self._config, self._unwritten.append)
 
     def receive(self, test: str, packed: str) -> None:
         report = self._reports[test] = CellReport.unpack(packed)
+        lines: list[str | None] = []
         if report.header and report.header not in self._headers:
             self._headers.append(report.header)
-            if reporter := self._config.pluginmanager.getplugin("terminalreporter"):
-                for line in report.header:
-                    reporter.write_line(line)
+            lines += report.header
+        if report.is_finished:
+            lines.append(self._time_left.after(test, report.count, report.files.resumed))
+        if reporter := self._config.pluginmanager.getplugin("terminalreporter"):
+            for line in filter(None, lines):
+                reporter.write_line(line)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
@@ -130,7 +136,11 @@ class Recorder:
 
     def _report_late_failures(self) -> None:
         """Their tests have ended, so pytest is told of each as of an error in a teardown."""
+        told = set()
         for test, failure in self._late_failures.items():
+            if failure.check == SCOREBOARD and failure in told:  # hundreds of cells may share it
+                continue
+            told.add(failure)
             path, _, name = test.partition("::")
             report = pytest.TestReport(test, (path, None, name), {}, "failed", failure.message, "teardown")
             self._config.hook.pytest_runtest_logreport(report=report)

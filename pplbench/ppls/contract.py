@@ -3,9 +3,10 @@
     def prepare(job: Job) -> Sampler           all one-off work; timed as compilation
     def log_density(job: Job) -> LogDensity    the program's own, with no Jacobian, up to a constant
     def build(job: Job) -> None                optional: fill `job.build` once for all algorithms
+    def unconstrained(job: Job) -> Unconstrained    optional: for samplers that are written in NumPy
 
 The child times each call of the sampler as one chain. An added algorithm's file defines `prepare` alone,
-and is run after its PPL's adapter. A sampler may be `Portable`.
+or `sample` as in numpy_samplers.py, and is run after its PPL's adapter. A sampler may be `Portable`.
 
 The `call` workload has a file of its own, which uses only the PPL's public names, and defines:
 
@@ -136,6 +137,15 @@ class Called:
     def of_fit(cls, job: Job, draws: Arrays) -> Called:
         """From an approximation's draws, which have no axis for chains."""
         return cls({name: np.asarray(draws[name])[None] for name in job.shapes if name in draws})
+
+
+@dataclass(frozen=True)
+class Unconstrained:
+    """A program as a density over one vector of real numbers, which is called a position."""
+
+    density: Callable[[Array], tuple[float, Array]]  # the log density with its Jacobian, and the gradient
+    position: Callable[[Arrays], Array]  # from a value of each parameter
+    draws: Callable[[Array], Arrays]  # the way back, for `settings.draws` positions at once
 
 
 class Portable(ABC):

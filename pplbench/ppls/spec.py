@@ -22,6 +22,7 @@ PYTHON = "python=3.12"  # the newest on which PyStan's models load
 JULIA = "julia=1.12"
 NUMPY = "numpy==2.5.5"
 SCIPY = "scipy==1.18.1"
+ANY_PPL = "*"
 
 Choices = Mapping[str, tuple[str, ...]]  # each setting's values, the default first
 
@@ -46,8 +47,8 @@ class Algorithm:
     """A further sampler over a PPL's programs."""
 
     name: str
-    ppl: str
-    file: Path  # its `prepare` replaces the adapter's
+    ppl: str  # or ANY_PPL
+    file: Path  # its `prepare` replaces the adapter's; for ANY_PPL it has `sample` instead
     like: str = "nuts"  # the stock algorithm whose settings, checks and instances it takes
     requires: Sequence[str] = ()  # from PyPI, or from Julia's registries
     settings: Mapping[str, float] = field(default_factory=dict)  # its own, with their defaults
@@ -64,6 +65,14 @@ class Algorithm:
         """A stock algorithm runs only where a suite lists it, so that no suite gains cells by an upgrade."""
         beside = None if self.name == self.like else LIKENESSES[self.like].beside
         return self.like in algorithms or beside in algorithms
+
+
+@dataclass(frozen=True)
+class DensitySource:
+    """What an adapter's `unconstrained` needs. The fields are as in `Algorithm`."""
+
+    requires: tuple[str, ...] = ()
+    runtime: str | None = None
 
 
 @dataclass(frozen=True)
@@ -158,6 +167,7 @@ class PPL:
     interception: Path | None = None  # its file for taking a fit from a user's script
     oldest: Mapping[str, str] = field(default_factory=dict)  # by package, the first release that works
     ways: tuple[Way, ...] = ()  # its usual call first; by default, what `supports` allows
+    unconstrained: DensitySource | None = None  # if it can run the algorithms for ANY_PPL
     # A user's lines for an algorithm and a program, under these versions of the packages.
     code: Callable[[str, Settings, Path, Mapping[str, str]], str] | None = None
 

@@ -82,14 +82,15 @@ def _posterior(file: Path, root: Path, ppls: Mapping[str, PPL]) -> Posterior:
 
 
 def _programs(name: str, model: str, folder: Path, ppls: Mapping[str, PPL]) -> dict[str, Program]:
-    """Where the package and the database both have one, the package's is taken."""
+    """Where the package and the database both have one, the database's runs as PPL.posteriordb."""
     found = {}
     for ppl in (each for each in ppls.values() if each.inspector):
         file_name = f"{model}{ppl.programs.suffix}"
         language = "stan" if ppl.programs.suffix == ".stan" else ppl.name
         places = (ppl.programs.parent / SOURCE / file_name, folder / language / file_name)
-        if file := next(filter(Path.is_file, places), None):
-            found[ppl.name] = Program(name, ppl.name, file)
+        for file, own_name in zip(filter(Path.is_file, places), (None, SOURCE), strict=False):
+            program = Program(name, ppl.name, file, own_name)
+            found[program.label] = program
     return found
 
 

@@ -22,6 +22,8 @@ def bring_up_to_date(entry: Entry) -> None:
     entry.is_accepted |= bool(entry.comparison and entry.comparison.accepted)
     if not entry.counts_start_gradients:
         _count_start_gradients(entry)
+    if entry.metrics["ess_per_1000_gradients"] is None and (ess := entry.metrics["ess_per_gradient"]):
+        entry.metrics["ess_per_1000_gradients"] = 1000 * ess
     if entry.wanted_ess is None:
         _add_time_to_ess(entry)
         if entry.calls and entry.key.ppl == "numpyro":  # as it was called before there was a setting

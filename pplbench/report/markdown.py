@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from pplbench.comparison import across_posteriors
 from pplbench.core.comparison import PER_GRADIENT, Comparison, NotCompared
+from pplbench.core.failure import SCOREBOARD
 from pplbench.record.entry import Entry
 from pplbench.record.runs import Run
 from pplbench.report import comparison_text, style, verdicts, where_text
@@ -32,9 +34,10 @@ def summary(run: Run) -> str:
     context = dict.fromkeys(
         line for cell in run.cells for line in comparison_text.shared(cell.key.ppl, cell.comparison)
     )
+    means = (_text(each.message) for each in across_posteriors.regressions(run.cells))
     lines = [
         f"### pplbench: {', '.join(f'{count} {status}' for status, count in counts.items())}",
-        *_section("Regressed", map(_movement, moved["regressed"])),
+        *_section("Regressed", [*means, *map(_movement, moved["regressed"])]),
         *_section("Failed", (f"{_text(cell)}: {_text(reason)}" for cell, reason in failed)),
         *_section("Improved", map(_movement, moved["improved"])),
         *_section("Not compared", (f"{_text(name)}: {_text(reason)}" for name, reason in uncompared)),
@@ -58,7 +61,7 @@ def _direction(cell: Entry) -> str | None:
 
 
 def _only_regressed(cell: Entry) -> bool:
-    return all(failure.check == "regression" for failure in cell.failures)
+    return all(failure.check in ("regression", SCOREBOARD) for failure in cell.failures)
 
 
 def _movement(cell: Entry) -> str:

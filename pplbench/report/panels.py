@@ -28,6 +28,7 @@ class Panel:
     # Both are by the cell's name, and its variant if it has one.
     latest: dict[tuple[str, str], Entry | UntimedCell] = field(default_factory=dict)
     attempts: dict[tuple[str, str], list[Attempt]] = field(default_factory=dict)  # the latest first
+    superseded: int = 0  # the results that a later record has replaced
 
     @property
     def cells(self) -> list[Entry]:
@@ -43,8 +44,12 @@ class Panel:
         return [cell for cell in self.latest.values() if isinstance(cell, UntimedCell)]
 
     def add(self, cell: Entry | UntimedCell, seed: int | None) -> None:
-        key = cell.name, cell.variant if isinstance(cell, Entry) else ""
-        self.latest[key] = cell
+        """Of one record's seeds, the one to show is the first that failed, or else the first."""
+        key = cell.key.with_seed(None).name, cell.variant if isinstance(cell, Entry) else ""
+        shown, is_further = self.latest.get(key), cell.key.further_seed is not None
+        if shown is None or not is_further or (_passed(shown) and not _passed(cell)):
+            self.latest[key] = cell
+        self.superseded += isinstance(shown, Entry) and not is_further
         self.attempts.setdefault(key, []).insert(0, Attempt(cell, seed))
 
     def under(self, workload: str) -> Panel:
@@ -72,18 +77,20 @@ def panels(runs: Sequence[Run]) -> list[Panel]:
     latest_keys = {key[:2]: key for run in runs for key in _keys(run)}
     _name_variants(runs)
     for run in runs:
-        for key, cell in zip(_keys(run), run.cells, strict=True):
-            found.setdefault(key, Panel(key.title)).add(cell, _seed_of([cell]))
         # A cell without a timing has no data or settings, so it joins its instance's timed cells.
         keys = latest_keys | {key[:2]: key for key in _keys(run)}
-        for untimed in run.untimed:
-            place = (untimed.key.instance, run.tier)
-            key = keys.get(place, _Key(*place))
-            panel = found.setdefault(key, Panel(key.title))
-            if untimed.status == "error":
-                panel.add(untimed, _seed_of(run.cells))
-            elif all(name != untimed.name for name, _ in panel.latest):
-                panel.latest[untimed.name, ""] = untimed
+        places = ((each.key.with_seed(None).instance, run.tier) for each in run.untimed)
+        cells: list[Entry | UntimedCell] = [*run.cells, *run.untimed]
+        every = zip([*_keys(run), *(keys.get(each, _Key(*each)) for each in places)], cells, strict=True)
+        usual_seed = first_seed(run.cells)
+        for key, cell in sorted(every, key=lambda pair: pair[1].key.further_seed is not None):
+            panel, name = found.setdefault(key, Panel(key.title)), cell.key.with_seed(None).name
+            if isinstance(cell, Entry):
+                panel.add(cell, seed_of(cell))
+            elif cell.status == "error":
+                panel.add(cell, usual_seed if cell.key.further_seed is None else cell.key.further_seed)
+            elif all(name != other for other, _ in panel.latest):
+                panel.latest[name, ""] = cell
     uses = Counter(key.title for key in found)
     for key, panel in found.items():
         if uses[key.title] > 1:
@@ -96,7 +103,7 @@ def _name_variants(runs: Sequence[Run]) -> None:
     namesakes: dict[tuple[_Key, str], list[Entry]] = {}
     for run in runs:
         for key, cell in zip(_keys(run), run.cells, strict=True):
-            namesakes.setdefault((key, cell.name), []).append(cell)
+            namesakes.setdefault((key, cell.key.with_seed(None).name), []).append(cell)
     for cells in namesakes.values():
         names = dict.fromkeys(name for cell in cells for name in cell.settings if name != "seed")
         differing = [name for name in names if len({cell.settings.get(name) for cell in cells}) > 1]
@@ -105,10 +112,22 @@ def _name_variants(runs: Sequence[Run]) -> None:
             cell.variant = ", ".join(f"{name}={value}" for name, value in values)
 
 
-def _seed_of(cells: Sequence[Entry]) -> int | None:
-    seeds = {int(cell.settings["seed"]) for cell in cells if "seed" in cell.settings}
+def _passed(cell: Entry | UntimedCell) -> bool:
+    return isinstance(cell, Entry) and cell.passed
+
+
+def seed_of(cell: Entry) -> int | None:
+    return int(cell.settings["seed"]) if "seed" in cell.settings else None
+
+
+def first_seed(cells: Sequence[Entry]) -> int | None:
+    """A record's, if its cells agree on one."""
+    seeds = {seed_of(cell) for cell in cells if cell.key.further_seed is None} - {None}
     return seeds.pop() if len(seeds) == 1 else None
 
 
 def _keys(run: Run) -> list[_Key]:
-    return [_Key(cell.key.instance, run.tier, cell.instance.data_hash, cell.conditions) for cell in run.cells]
+    return [
+        _Key(cell.key.with_seed(None).instance, run.tier, cell.instance.data_hash, cell.conditions)
+        for cell in run.cells
+    ]

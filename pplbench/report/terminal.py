@@ -1,10 +1,11 @@
 """The text at the end of a run: its tables, and its comparisons with the baseline."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tabulate import tabulate
 
+from pplbench.comparison import across_posteriors
 from pplbench.core.cell import DEFAULT_WORKLOAD
 from pplbench.core.comparison import NotCompared
 from pplbench.core.option_names import option
@@ -14,6 +15,8 @@ from pplbench.record.entry import Entry
 from pplbench.record.schema import UntimedCell
 from pplbench.report import comparison_text, style, user_programs, verdicts, where_text
 from pplbench.report.accuracy.table import AS_PUBLISHED, Counting, in_one_line, in_words
+from pplbench.report.scoreboard import text as scoreboard_text
+from pplbench.report.scoreboard.ratios import Scoreboard
 from pplbench.workloads import workload_of
 
 UNITS = {"s": " (s)", "reference sds": " (sds)", "MB": " (MB)"}
@@ -23,26 +26,28 @@ FEWEST_CHAINS = 8  # the median of fewer says little
 
 
 def summary(cells: Sequence[Entry | UntimedCell]) -> list[str]:
-    """A table for each instance and workload."""
+    """A table for each instance and workload, and then any scoreboard."""
     tables: dict[tuple[str, str], list[Entry | UntimedCell]] = {}
     lines = []
     for cell in cells:
         if isinstance(cell, UntimedCell) and cell.cell is None:
             lines.append(f"{cell.test}: {_verdict(cell)}")
         else:
-            tables.setdefault((cell.key.instance, cell.key.workload), []).append(cell)
+            tables.setdefault((cell.key.with_seed(None).instance, cell.key.workload), []).append(cell)
     for (instance, _), rows in tables.items():
         workload, timed = workload_of(rows[0].key), [cell for cell in rows if isinstance(cell, Entry)]
         is_implied = workload.name == DEFAULT_WORKLOAD
         title = instance if is_implied else f"{instance}, {workload.name}: {workload.times}"
         lines += ["", title, *_table(rows, workload.columns), *_notes(timed), *_costs_to_accuracy(timed)]
+    if board := Scoreboard.of([cells]):
+        lines += ["", *scoreboard_text.terminal(board)]
     return lines[1:] if lines[:1] == [""] else lines
 
 
 def _table(cells: Sequence[Entry | UntimedCell], columns: Sequence[str]) -> list[str]:
     titles = [METRICS[name].label + UNITS.get(METRICS[name].unit, "") for name in columns]
     body = [
-        [cell.key.label, cell.key.algorithm, *(_figure(name, cell) for name in columns), _verdict(cell)]
+        [cell.key.label, _algorithm(cell), *(_figure(name, cell) for name in columns), _verdict(cell)]
         for cell in cells
     ]
     alignment = ("left", "left", *["right"] * len(columns), "left")
@@ -50,6 +55,15 @@ def _table(cells: Sequence[Entry | UntimedCell], columns: Sequence[str]) -> list
         body, ["PPL", "algorithm", *titles, "verdict"], disable_numparse=True, colalign=alignment
     )
     return table.splitlines()
+
+
+def _algorithm(cell: Entry | UntimedCell) -> str:
+    seed = cell.key.further_seed
+    return cell.key.algorithm if seed is None else f"{cell.key.algorithm}, seed {seed}"
+
+
+def _methods(cells: Iterable[Entry]) -> str:
+    return ", ".join(dict.fromkeys(cell.key.method for cell in cells))
 
 
 def _figure(name: str, cell: Entry | UntimedCell) -> str:
@@ -81,16 +95,16 @@ def _notes(cells: Sequence[Entry]) -> Iterator[str]:
     if any(cell.build == "kept" for cell in cells):
         yield f"kept: built by an earlier run; {option('tier')} full compiles from cold"
     for conditions in dict.fromkeys(cell.conditions for cell in cells if cell.conditions):
-        contenders = (cell.contender for cell in cells if cell.conditions == conditions)
+        contenders = dict.fromkeys(cell.contender for cell in cells if cell.conditions == conditions)
         yield f"with {conditions}: {', '.join(contenders)}"
     for runtime in dict.fromkeys(cell.settings["runtime"] for cell in cells if "runtime" in cell.settings):
-        methods = ", ".join(cell.key.method for cell in cells if cell.settings.get("runtime") == runtime)
+        methods = _methods(cell for cell in cells if cell.settings.get("runtime") == runtime)
         yield f"on {runtime}, another implementation of the language: {methods}"
     if short := [cell for cell in cells if cell.falls_short_of_ess]:
-        methods = ", ".join(cell.key.method for cell in short)
+        methods = _methods(short)
         yield f"time to ESS is extrapolated where the ESS is under {short[0].wanted_ess:,}: {methods}"
-    if busy := [cell.key.method for cell in cells if cell.queued]:
-        yield f"other work shared the core, so these times are too long: {', '.join(busy)}"
+    if busy := _methods(cell for cell in cells if cell.queued):
+        yield f"other work shared the core, so these times are too long: {busy}"
     if any(cell.reference is None and cell.workload.has_draws for cell in cells):
         yield f"accuracy was not checked: this instance has no reference; see {option('make_references')}"
     for reason in dict.fromkeys(cell.expected_failure for cell in cells if cell.expected_failure):
@@ -118,7 +132,7 @@ def _cost_row(cell: Entry, curve: ErrorCurve) -> dict[str, str]:
     published = cell.instance.published_gradients.get(cell.key.algorithm)
     return {
         "PPL": cell.key.label,
-        "algorithm": cell.key.algorithm,
+        "algorithm": _algorithm(cell),
         "gradients (95% interval)": in_one_line(curve.cost(*AS_PUBLISHED), AS_PUBLISHED),
         "published": AS_PUBLISHED.show(published) if published else "",
         "with warm-up": cost(Counting("gradients", with_warmup=True)),
@@ -151,6 +165,8 @@ def comparisons(cells: Sequence[Entry], gone: Sequence[str], warn_only: bool) ->
             counts[comparison.verdict] += 1
             shared |= dict.fromkeys(comparison_text.shared(cell.key.ppl, comparison))
     yield from ((line, False) for line in shared)
+    for each in across_posteriors.regressions(cells):
+        yield f"{'WARNING: ' * warn_only}{each.message}", True
     if gone:
         yield f"gone (saved, but not in this run): {', '.join(gone)}", True
     if counts["not compared"] == len(cells):

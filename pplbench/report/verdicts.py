@@ -13,7 +13,7 @@ CHECKS = {
     "seeds": "The seed does not decide the draws.",
     "gradient": "The gradient is not the derivative of the program's log density.",
     "same_density": "The programs are not the same posterior.",
-    "same_posterior": "Two cells found different posteriors, and either could be the wrong one.",
+    "same_posterior": "Another cell found a different posterior, and this one could be the wrong one.",
     "rhat_max": "The chains disagree with each other.",
     "ess_bulk_min": "The chains are worth too few independent draws.",
     "ess_tail_min": "The chains are worth too few independent draws in the posterior's tails.",

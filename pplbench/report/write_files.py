@@ -15,15 +15,21 @@ from pplbench.record.runs import ForeignRecordError
 from pplbench.report.accuracy.table import VIEWS
 from pplbench.report.figures.parts import Figure, Spec
 from pplbench.report.html import one_run
+from pplbench.report.scoreboard import text as scoreboard_text
 
 PAGE, RECORD = "index.html", "record.json"
 RUNS = "runs"  # the dashboard's folder of reports
 # The latest runs get a report. One for every run of a year would take many minutes, and a gigabyte.
 REPORTED_RUNS, REPORTED_CELLS = 14, 300
-# The files that may go in accuracy/, each with what shows that pplbench wrote it.
+# The tables that may go beside a page, each with what shows that pplbench wrote it.
 TABLE_SIGNS = {
-    **dict.fromkeys(("curves.csv", "table.csv"), rb"\Aproblem,name,ppl,algorithm,"),
-    **{f"{view.name}.tex": rb"\A% Needs \\usepackage\{booktabs\}" for view in VIEWS if view.of == "worst"},
+    **dict.fromkeys(("accuracy/curves.csv", "accuracy/table.csv"), rb"\Aproblem,name,ppl,algorithm,"),
+    **{
+        f"accuracy/{view.name}.tex": rb"\A% Needs \\usepackage\{booktabs\}"
+        for view in VIEWS
+        if view.of == "worst"
+    },
+    **dict.fromkeys(("scoreboard/means.csv", "scoreboard/ratios.csv"), rb"\Abaseline,algorithm,metric,"),
 }
 FEED_SIGN = rb"<title>pplbench alerts</title>"
 PIXEL_SCALE = 3
@@ -43,7 +49,7 @@ def outputs_of_record(folder: Path) -> list[Use]:
 def _outputs_of_run(folder: Path, image_kinds: Sequence[str] = ()) -> Iterator[Use]:
     yield Use("the report's page", folder / PAGE)
     for name, sign in TABLE_SIGNS.items():
-        yield Use("the report's table", folder / "accuracy" / name, sign)
+        yield Use("the report's table", folder / name, sign)
     for kind in image_kinds:
         yield from (Use("the report's figure", path) for path in (folder / "figures").glob(f"*.{kind}"))
 
@@ -73,6 +79,8 @@ def of_run(
     yield write(folder / PAGE, report.page(night))
     for name, text in report.accuracy.files():
         yield write(folder / "accuracy" / name, text)
+    for name, text in scoreboard_text.files(report.scoreboard) if report.scoreboard else ():
+        yield write(folder / "scoreboard" / name, text)
     for kind in image_kinds:
         yield from of_figures(report.figures(), folder / "figures", kind)
 

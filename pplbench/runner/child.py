@@ -25,7 +25,7 @@ import numpy as np
 
 from pplbench.core.settings import Settings
 from pplbench.core.where import Sampled
-from pplbench.ppls import python_programs, terms, user_code
+from pplbench.ppls import numpy_samplers, python_programs, terms, user_code
 from pplbench.ppls.clocks import Stopwatch, clocked
 from pplbench.ppls.contract import Called, Caller, GradientLoop, Job, Output, Portable, Sampler
 from pplbench.ppls.inspection import Inspector
@@ -59,8 +59,16 @@ class Server:
         self._adapter, self._files = runpy.run_path(adapter), {"prepare": sampler or adapter}
         self._files |= dict.fromkeys(("build", "log_density", "define", "gpu", "inspect"), adapter)
         if sampler:
-            self._adapter["prepare"] = runpy.run_path(sampler).get("prepare")
+            self._adapter["prepare"] = self._prepare_of(sampler)
         return watch.read()._asdict()
+
+    def _prepare_of(self, sampler: str) -> Any:
+        defined, unconstrained = runpy.run_path(sampler), self._adapter.get("unconstrained")
+        if "prepare" not in defined and unconstrained and callable(defined.get("sample")):
+            return partial(numpy_samplers.prepare, defined["sample"], unconstrained)
+        if "prepare" not in defined:
+            raise SystemExit(f'{sampler} must define prepare(job) or, if its PPL is "*", sample(...)')
+        return defined["prepare"]
 
     def load_gradient(self, file: str) -> dict[str, Any]:
         """After the adapter, whose functions stay unless the file has its own."""

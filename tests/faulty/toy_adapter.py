@@ -47,6 +47,6 @@ def sampler_for(job, cpu_s):
                 draws["rho"][-1] = np.nan
             else:  # finite draws, whose test likelihood overflows
                 draws["sigma"] *= 1e200
-        return replace(output, draws=draws, gradients=output.gradients * toyppl.GRADIENTS)
+        return replace(output, draws=draws, gradients=round(output.gradients * toyppl.GRADIENTS))
 
     return sample

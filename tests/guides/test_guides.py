@@ -11,6 +11,7 @@ import uv
 from measurements.gate.planted import PROJECT, git
 from tests.guides.reader import follow, guide
 from tests.project import ROOT
+from tests.small_posteriordb import write_clone
 
 pytestmark = [pytest.mark.downloads, pytest.mark.slow]
 
@@ -49,10 +50,15 @@ def github(real, tmp_path_factory):
     shutil.copytree(release, repository / "numpyro", ignore=shutil.ignore_patterns("__pycache__"))
     (repository / "pyproject.toml").write_text(PROJECT)
     (repository / "conftest.py").touch()
+    return standing_in(repository, "https://github.com/pyro-ppl/numpyro")
+
+
+def standing_in(repository, address):
+    """Commits the folder, and gives the variables under which git clones it in the place of that address."""
     for command in ("init", "add .", "commit --message=release"):
         git(repository, *command.split())
     settings = {
-        f"url.{repository}.insteadOf": "https://github.com/pyro-ppl/numpyro",
+        f"url.{repository}.insteadOf": address,
         "user.name": "pplbench",
         "user.email": "pplbench@example.invalid",
     }
@@ -82,17 +88,20 @@ def test_a_nightly_dashboard(scripts, tmp_path):
     assert "pplbench bisect" in (tmp_path / "site/index.html").read_text()
 
 
-def test_evaluating_an_algorithm(scripts, tmp_path):
+def test_evaluating_an_algorithm(scripts, real, tmp_path, tmp_path_factory):
+    """A small database stands in for GitHub's. Its posteriors have the guide's names, and share a program."""
+    real("stan")
     text = guide("evaluate-an-algorithm.md")
-    assert codes(follow(text, tmp_path, scripts)) == [0, 0]
-    assert (tmp_path / "mala.py").read_text() == (ROOT / "examples/own_sampler/mala.py").read_text()
-    named = re.findall(r"`(paper/[^`]+)`", text)
+    names = re.search(r"--ppl-model (\S+)", text)[1].split(",")
+    entries = dict.fromkeys(names, ("plain", "schools", "right"))
+    repository = write_clone(tmp_path_factory.mktemp("posteriordb"), entries)
+    variables = standing_in(repository, "https://github.com/stan-dev/posteriordb")
+    assert codes(follow(text, tmp_path, scripts, **variables)) == [0, 0]
+    assert (tmp_path / "hmc.py").read_text() == (ROOT / "examples/own_sampler/hmc.py").read_text()
+    named = re.findall(r"`((?:paper|report)/[^`]+)`", text)
     assert named
     assert [name for name in named if not (tmp_path / name).stat().st_size] == []
-    with (tmp_path / "paper/accuracy/table.csv").open(encoding="utf-8-sig") as file:
-        # Each algorithm's first row counts gradients.
-        rows = {row["algorithm"]: row for row in reversed([*csv.DictReader(file)])}
-    assert {(row["chains"], row["seeds"], row["base"]) for row in rows.values()} == {
-        ("32", "2", "numpyro nuts")
-    }
-    assert 0.2 < float(rows["mala"]["ratio"]) < 5
+    with (tmp_path / "report/scoreboard/means.csv").open() as file:
+        first = next(csv.DictReader(file))
+    assert [first[key] for key in ("baseline", "algorithm", "right")] == ["stan/nuts", "stan/my_hmc", "5"]
+    assert 0.2 < float(first["ratio"]) < 5

@@ -1,7 +1,12 @@
-"""xdist workers behind loopback sockets, each with its own pplbench, folder and checkout of the PPL."""
+"""xdist workers behind loopback sockets or an sshd, which have folders of their own."""
 
 import os
+import shlex
+import shutil
+import socket
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +31,23 @@ def pytest_benchmark_update_machine_info(machine_info):
 MORE_CELLS = """
 for name in ("second", "third"):
     CASES[f"gp_regression.{name}"] = Case(lambda model: model.published(), quick=NUTS)
+"""
+SSHD = """
+ListenAddress 127.0.0.1:{port}
+HostKey {folder}/host
+AuthorizedKeysFile {folder}/user.pub
+AuthenticationMethods publickey
+StrictModes no
+PidFile none
+"""
+SSH = """
+Host bench
+  HostName 127.0.0.1
+  Port {port}
+  IdentityFile {folder}/user
+  IdentitiesOnly yes
+  UserKnownHostsFile {folder}/known_hosts
+  BatchMode yes
 """
 NO_PATH = ("-o", "testpaths=benchmarks")
 
@@ -105,6 +127,57 @@ def test_killing_a_worker_loses_only_its_cell(project, crew, after_the_other_was
     [lost] = run.record["pplbench"]["errors"]
     assert (lost["cell"], "crashed" in lost["reason"]) == ("gp_regression/hang/nuts", True)
     wait_until(lambda: not any(alive(int(pid)) for pid in stuck.project.notes("pids")))
+
+
+@pytest.fixture
+def ssh_config(tmp_path, pytestconfig):
+    """Names the host `bench`: an sshd of this test's own, on the loopback, which takes one new key."""
+    if (sshd := shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")) is None:
+        (pytest.fail if pytestconfig.getoption("--no-skips") else pytest.skip)("sshd is not installed")
+    if os.geteuid() == 0:
+        Path("/run/sshd").mkdir(exist_ok=True)  # root's sshd needs it, and only its service makes it
+    for name in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / name], check=True)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    (tmp_path / "sshd_config").write_text(SSHD.format(folder=tmp_path, port=port))
+    (tmp_path / "known_hosts").write_text(f"[127.0.0.1]:{port} {(tmp_path / 'host.pub').read_text()}")
+    (config := tmp_path / "ssh_config").write_text(SSH.format(folder=tmp_path, port=port))
+    (log := tmp_path / "log").touch()
+    with subprocess.Popen([sshd, "-D", "-f", tmp_path / "sshd_config", "-E", log]) as server:
+        try:
+            wait_until(lambda: "listening" in log.read_text())
+            yield config
+        finally:
+            server.terminate()
+
+
+@pytest.mark.slow
+def test_ssh_workers_give_one_scoreboard(project, new_project, ssh_config):
+    remote, faults = new_project(), "healthy sound"
+    for each in (project, remote):
+        each.write("fixtures/instances.py", MORE_CELLS)
+    variables = {k: v for k, v in remote.variables(faults).items() if k.startswith(("FAULT", "PYTHONPATH"))}
+    python = shlex.join(["env", *map("=".join, variables.items()), sys.executable])
+    worker = f"--tx=2*ssh=bench//ssh_config={ssh_config}//python={python}//chdir={remote.folder}"
+    options = (
+        "--dist=load",
+        *NO_PATH,
+        worker,
+        "--ppl-algorithm=nuts",
+        "--ppl-seed=0,1",
+        "--ppl-report=report",
+    )
+    run = project.run(*options, faults=faults)
+    assert (run.code, len(run.cells), len(remote.notes("launches")), project.notes("launches")) == (
+        0,
+        12,
+        12,
+        [],
+    )
+    assert "scoreboard: 3 posteriors with 2 seeds" in run.output
+    assert (project.folder / "report/scoreboard/means.csv").exists()
+    assert (ssh_config.parent / "log").read_text().count("Accepted publickey") == 2
 
 
 def test_a_path_that_xdist_cannot_send_is_explained(project):

@@ -16,6 +16,14 @@ OPTIONAL = [
     (name, each.name) for name, ppl in CATALOGUE.ppls.items() for each in ppl.more_algorithms if each.optional
 ]
 PROBLEM = CATALOGUE.problem_of(EightSchools().instantiate(seed=1).split())
+WALNUTS_WITH_A_CALLBACK = """
+import walnutpie
+from pplbench.ppls.stan import ways
+
+def sample(log_density, dimension, start, rng, settings):
+    options = ways.walnuts_options(settings) | {"num_chains": 1, "seed": int(rng.integers(1000))}
+    return walnutpie.walnuts_pyfunc(log_density, inits=start, **options)[0]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +51,21 @@ def test_it_finds_the_reference_posterior(real, measure, ppl, algorithm, workloa
     assert {*CATALOGUE.ppl(ppl).added(algorithm).packages} <= {*result.fit.software}
     assert result.settings.used().get("runtime") == ("stanli" if ppl == "stan" else None)
     if workload == "chain":
-        assert (result.metrics["gradients"] is None) == (algorithm == "walnuts")
+        assert result.metrics["gradients"] > 4000
         assert ppl != "stan" or result.fit.build_peak_rss_mb is None  # CmdStan's build is not stanli's
+
+
+def test_walnuts_gradients_are_those_that_a_callback_counts(real, measure, tmp_path):
+    real("stan")
+    (counting := tmp_path / "counting.py").write_text(WALNUTS_WITH_A_CALLBACK)
+
+    def with_the_callback(setup):
+        algorithm = replace(setup.ppl.added("walnuts"), file=counting)
+        return replace(setup, ppl=replace(setup.ppl, more_algorithms=(algorithm,)))
+
+    ours, theirs = (measure("stan", "walnuts", "chain", each).result for each in (None, with_the_callback))
+    assert ours.metrics["gradients"] == pytest.approx(theirs.metrics["gradients"], rel=0.2)
+    assert all(chain.steps.min() >= 1 and chain.warmup_gradients > 500 for chain in ours.fit.chains)
 
 
 def test_a_stanli_that_reads_another_density_is_refused(real, measure, tmp_path):

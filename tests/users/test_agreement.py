@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from pplbench import cli
-from pplbench.comparison.whole_run import disagreements
+from pplbench.comparison import whole_run
 from pplbench.core.cell import Cell
 from pplbench.core.failure import SAME_DENSITY, Failure
 from pplbench.metrics import diagnostics
@@ -28,6 +28,10 @@ def cell(label, draws, failures=(), data_hash="same", proven_against=("stan", "n
     )
 
 
+def disagreements(cells):
+    return {cell.test: failure for cell, failure in whole_run.disagreements(cells)}
+
+
 def normal(seed):
     return np.random.RandomState(seed).normal(size=(4, 500))
 
@@ -40,6 +44,19 @@ def test_another_mean_or_sd_fails_both_cells(unit, shift, stretch, moment):
     )
     assert found["stan"] == found["numpyro"]
     assert f"they disagree on mu (the {moment} of mu[0] is" in found["stan"].message
+
+
+@pytest.mark.parametrize(
+    ("shifts", "blamed"),
+    [((0, 0, 1), "c"), ((0, 0, 1, 1), "abcd"), ((0, 0.09, 0.18), "ac"), ((0, 1, 2), "abc")],
+)
+def test_those_that_differ_from_the_most_others_fail(shifts, blamed):
+    labels = "abcd"[: len(shifts)]
+    cells = [
+        cell(label, normal(0) + shift, proven_against=tuple(labels))
+        for label, shift in zip(labels, shifts, strict=True)
+    ]
+    assert "".join(sorted(disagreements(cells))) == blamed
 
 
 @pytest.mark.parametrize("shape", ["normal", "standard_cauchy", "lognormal", "exponential"])

@@ -1,70 +1,37 @@
-"""A small database in posteriordb's layout."""
-
-import json
-import zipfile
+"""The posteriors of a clone of posteriordb."""
 
 import numpy as np
 import pytest
 
-import pplbench
 from pplbench import cli
 from pplbench.core.errors import InputError
 from pplbench.problems import posteriordb
 from pplbench.registration import CATALOGUE
+from tests.small_posteriordb import write, write_clone
 
 SCHOOLS = "schools-eight_schools_noncentered"
-PROGRAM = """
-data { int J; vector[J] y, sigma; }
-parameters { real mu; real<lower=0> tau; vector[J] theta_trans; }
-transformed parameters { vector[J] theta = mu + tau * theta_trans; }
-model {
-#include priors.stan
-  y ~ normal(theta, sigma);
-}
+PYMC = """
+import pymc as pm
+
+def make_model(data: dict, prior_only: bool = False) -> pm.Model:
+    with pm.Model() as model:
+        mu, tau = pm.Normal("mu", 0, 5), pm.HalfCauchy("tau", 5)
+        theta = mu + tau * pm.Normal("theta_trans", shape=data["J"])
+        if not prior_only:
+            pm.Normal("y", theta, data["sigma"], observed=data["y"])
+    return model
 """
-PRIORS = "target += normal_lpdf(mu | 0, 5) + cauchy_lpdf(tau | 0, 5) + std_normal_lpdf(theta_trans);"
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    text = content if isinstance(content, str) else json.dumps(content)
-    if path.suffix == ".zip":
-        with zipfile.ZipFile(path, "w") as archive:
-            archive.writestr(path.stem, text)
-    else:
-        path.write_text(text)
-
-
-def chains_of(draws, shift=0):
-    """As in the database, they hold the transformed theta, and not the sampled theta_trans."""
-    theta = draws["mu"][:, None] + draws["tau"][:, None] * draws["z"] + shift
-    scalars = {f"theta[{j}]": column for j, column in enumerate(theta.T, 1)}
-    scalars |= {"mu": draws["mu"], "tau": draws["tau"]}
-    return [{name: values[chain:4000:4].tolist() for name, values in scalars.items()} for chain in range(4)]
 
 
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
-    root = tmp_path_factory.mktemp("clone") / "posterior_database"
-    model = pplbench.get_model("eight_schools")
-    split = model.split_from({"y": [9.0, -4, 3, 12, 0], "sigma": [8.0, 6, 9, 7, 10]}, mu_scale=5, tau_scale=5)
-    draws = model.exact_posterior(split).points
-    write(root / "data/data/schools.json.zip", {"J": 5, **{k: v.tolist() for k, v in split.train.items()}})
-    write(root / "models/stan/eight_schools_noncentered.stan", PROGRAM)
-    write(root / "models/stan/priors.stan", PRIORS)
-    write(root / "models/stan/plain.stan", PROGRAM)
-    write(root / "reference_posteriors/draws/draws/right.json.zip", chains_of(draws))
-    write(root / "reference_posteriors/draws/draws/shifted.json.zip", chains_of(draws, shift=2))
     entries = {
         SCHOOLS: ("eight_schools_noncentered", "schools", "right"),
         "schools-plain": ("plain", "schools", "shifted"),
         "lost-plain": ("plain", "lost", None),
         "undrawn-plain": ("plain", "schools", "absent"),
     }
-    for name, values in entries.items():
-        keys = ("model_name", "data_name", "reference_posterior_name")
-        write(root / f"posteriors/{name}.json", {"name": name, **dict(zip(keys, values, strict=True))})
-    return root.parent
+    return write_clone(tmp_path_factory.mktemp("clone"), entries)
 
 
 def test_its_posteriors_are_judged_by_its_draws(project, clone, real):
@@ -80,6 +47,24 @@ def test_its_posteriors_are_judged_by_its_draws(project, clone, real):
     kind, message = run.case("stan", instance="schools-plain")
     assert (run.code, kind) == (1, "failure")
     assert "the mean of theta[" in message
+
+
+def test_its_own_pymc_programs_run_beside_ours(project, real, tmp_path):
+    real("stan"), real("pymc")
+    write_clone(
+        tmp_path,
+        {SCHOOLS: ("eight_schools_noncentered", "schools", "right"), "s-p": ("plain", "schools", None)},
+    )
+    for model in ("eight_schools_noncentered", "plain"):
+        write(tmp_path / f"posterior_database/models/pymc/{model}.py", PYMC)
+    found = posteriordb.posteriors(tmp_path, CATALOGUE.ppls)
+    assert [label for label in found["s-p"].programs if "pymc" in label] == ["pymc"]
+    assert not found[SCHOOLS].programs["pymc"].file.is_relative_to(tmp_path)
+    options = (f"--ppl-posteriordb={tmp_path}", "--ppl=pymc.posteriordb", "--ppl-algorithm=nuts")
+    run = project.run("benchmarks", *options, "--ppl-setting=target_accept=0.9", faults="")
+    [(name, cell)] = run.cells.items()
+    assert (name, cell["failures"]) == (f"{SCHOOLS}/pymc.posteriordb/nuts", [])
+    assert cell["instance"]["proven_against"] == ["stan"]
 
 
 def test_they_are_chosen_by_name_or_wildcard(project, clone):

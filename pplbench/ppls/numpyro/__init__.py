@@ -3,7 +3,7 @@ from pathlib import Path
 from pplbench.core.settings import ALGORITHMS
 from pplbench.ppls import nutpie_options
 from pplbench.ppls.numpyro import ways
-from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, Recipe
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, DensitySource, Recipe
 
 PINS = ("numpyro==0.22.0", "jax==0.12.1", "jaxlib==0.12.1")
 FUNSOR = "funsor==0.4.8"  # with which NumPyro enumerates
@@ -31,6 +31,7 @@ SPEC = PPL(
     module="numpyro",
     ways=ways.WAYS,
     code=ways.code,
+    unconstrained=DensitySource(),
     pinned=Recipe((PYTHON,), (*PINS, FUNSOR, NUMPY, SCIPY)),
     newest=Recipe((PYTHON,), ("numpyro", "funsor")),
     more_algorithms=(

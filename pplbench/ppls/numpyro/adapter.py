@@ -13,6 +13,7 @@ from pplbench.ppls.contract import ADVI_INITIAL_SCALE, Job, LogDensity, Sampler
 from pplbench.ppls.jax_gpu import gpu as gpu
 from pplbench.ppls.jax_sampler import compile_density, compile_sampler
 from pplbench.ppls.numpyro import enumeration
+from pplbench.ppls.numpyro.flattened import unconstrained as unconstrained
 
 numpyro.enable_validation(False)
 

@@ -4,7 +4,7 @@ from pplbench.core.settings import ALGORITHMS
 from pplbench.ppls import nutpie_options
 from pplbench.ppls.numpyro import PINS
 from pplbench.ppls.pymc import ways
-from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, GivenSetting, Recipe
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, SCIPY, Algorithm, DensitySource, GivenSetting, Recipe
 
 # Later releases refuse this PyMC. Up to 0.15.1, they fit in the same way.
 EXTRAS = "pymc-extras==0.12.1"
@@ -36,6 +36,7 @@ SPEC = PPL(
     optional=True,
     ways=ways.WAYS,
     code=ways.code,
+    unconstrained=DensitySource(),
     more_algorithms=(
         Algorithm(
             "nutpie",

@@ -26,6 +26,7 @@ from pplbench.ppls.contract import (
     LogDensity,
     Output,
     Sampler,
+    Unconstrained,
 )
 
 PRIOR_WEIGHT = 10  # of the unit metric from which NUTS adapts, as in `pm.sample`
@@ -34,6 +35,11 @@ STEPS = {"nuts": "tree_size", "hmc": "n_steps"}
 
 def prepare(job: Job) -> Sampler:
     return (_advi if job.settings.variational else _mcmc)(job, CompiledProgram(job))
+
+
+def unconstrained(job: Job) -> Unconstrained:
+    program = CompiledProgram(job)
+    return Unconstrained(program.density(job.example), program.vector, program.constrainer(job.example))
 
 
 def log_density(job: Job) -> LogDensity:

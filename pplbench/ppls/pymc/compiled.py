@@ -38,6 +38,14 @@ class CompiledProgram:
     def vector(self, values: Arrays) -> Array:
         return np.concatenate([np.ravel(value) for value in self.point(values).values()])
 
+    def density(self, example: Arrays) -> Callable[[Array], Any]:
+        """From a `vector` to the log density and its gradient, as PyMC's leapfrog calls it."""
+        function = self.model.logp_dlogp_function(ravel_inputs=True, initial_point=self.point(example))
+        function.trust_input = True
+        function.set_extra_values({})
+        evaluate: Callable[[Array], Any] = function._pytensor_function
+        return evaluate
+
     def constrainer(self, example: Arrays) -> Callable[[Array], Arrays]:
         """The inverse of `vector`, compiled for many rows at once."""
         values = self.model.replace_rvs_by_values(self._variables)

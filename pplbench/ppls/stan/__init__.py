@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pplbench.core.settings import GRADIENT_ALGORITHMS, Settings
 from pplbench.ppls import nutpie_options
-from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Algorithm, GivenSetting, Recipe
+from pplbench.ppls.spec import NUMPY, PPL, PYTHON, Algorithm, DensitySource, GivenSetting, Recipe
 from pplbench.ppls.stan import toolchain, ways
 
 STANLI, BRIDGESTAN = "stanli==0.24.0", "bridgestan==2.9.0"
@@ -41,13 +41,15 @@ def describe_cmdstan() -> dict[str, dict[str, str]]:
     return {"cmdstan": {"version": version, "home": str(home), **compiler, **build}}
 
 
-def _on_stanli(name: str, file: str, requires: tuple[str, ...], supports: tuple[str, ...]) -> Algorithm:
+def _on_stanli(
+    name: str, file: str, requires: tuple[str, ...], supports: tuple[str, ...], call: str | None = None
+) -> Algorithm:
     return Algorithm(
         name,
         "stan",
         Path(__file__).with_name(file),
         requires=(STANLI, *requires),
-        call=Path(__file__).with_name(file),
+        call=Path(__file__).with_name(call or file),
         supports=("chain_method=parallel", *supports),
         optional=True,
         runtime="stanli",
@@ -67,6 +69,7 @@ SPEC = PPL(
     supports=("chain_method=parallel", "compilation=optimized", "metric=dense"),
     ways=ways.WAYS,
     code=ways.code,
+    unconstrained=DensitySource((STANLI, BRIDGESTAN), "stanli"),
     why_not={
         **LACKING,
         "gibbs": "Stan has no sampler for discrete parameters",
@@ -99,6 +102,6 @@ SPEC = PPL(
             "nutpie", "nutpie_sampler.py", (BRIDGESTAN, nutpie_options.REQUIREMENT), ("metric=low_rank",)
         ),
         _on_stanli("stanli", "stanli_sampler.py", (), ("metric=dense",)),
-        _on_stanli("walnuts", "walnuts.py", (BRIDGESTAN, "walnutpie==0.0.3"), ()),
+        _on_stanli("walnuts", "walnuts.py", (BRIDGESTAN, "walnutpie==0.0.3"), (), "walnuts_call.py"),
     ),
 )

@@ -12,7 +12,7 @@ import numpy as np
 
 from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
-from pplbench.ppls.contract import AT_THE_START, Job, LogDensity, Output, Sampler
+from pplbench.ppls.contract import AT_THE_START, Job, LogDensity, Output, Sampler, Unconstrained
 from pplbench.ppls.stan import require_cmdstan, source, toolchain
 from pplbench.ppls.stan.executable import Csv, Executable
 from pplbench.ppls.stan.ways import METRICS
@@ -62,6 +62,14 @@ def log_density(job: Job) -> LogDensity:
 
         return on_stanli.log_density(job)
     return Executable(job, job.scratch).log_density
+
+
+def unconstrained(job: Job) -> Unconstrained:
+    if not job.settings.runtime:
+        raise SystemExit('register a file that defines sample for the PPL "*", and not for stan')
+    from pplbench.ppls.stan import on_stanli
+
+    return on_stanli.unconstrained(job)
 
 
 def _method(settings: Settings) -> str:

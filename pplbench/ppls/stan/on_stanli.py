@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import stanli
 
-from pplbench.core.split import Arrays
-from pplbench.ppls.contract import Job, LogDensity
+from pplbench.core.split import Array, Arrays
+from pplbench.ppls.contract import Job, LogDensity, Unconstrained
 from pplbench.ppls.stan import source
 from pplbench.ppls.stan.executable import Executable
 
@@ -27,3 +28,26 @@ def log_density(job: Job) -> LogDensity:
         return float(interpreted.log_prob_grad(interpreted.unconstrain(dict(point)))[0]) - jacobian
 
     return density
+
+
+def unconstrained(job: Job) -> Unconstrained:
+    interpreted, bridged = model(job), bridge(job)
+    owners = np.array([label.partition(".")[0] for label in bridged.param_names()])
+
+    def density(position: Array) -> tuple[float, Array]:
+        try:
+            value, gradient = interpreted.log_prob_grad(position)
+        except RuntimeError:  # Stan's own samplers reject such a point too
+            return -np.inf, np.zeros_like(position)
+        return value, gradient
+
+    def draws(positions: Array) -> Arrays:
+        rows = np.array([bridged.param_constrain(each) for each in positions])
+        # Stan lists a variable's elements column by column.
+        return {
+            name: rows[:, owners == name].reshape(-1, *shape, order="F")
+            for name, shape in job.shapes.items()
+            if name in owners
+        }
+
+    return Unconstrained(density, lambda point: interpreted.unconstrain(dict(point)), draws)

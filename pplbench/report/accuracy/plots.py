@@ -127,7 +127,7 @@ def _chart(pools: Sequence[Pool], view: Counting, looks: Mapping[str, Look]) -> 
     layers = [
         parts.layer_of([{"b²": ACCURATE}], parts.GREY_RULE, y=y),
         parts.layer({"type": "area", "opacity": 0.15}, **band),
-        parts.layer("rule", "datum.points === 1", **band),
+        parts.layer({"type": "rule", "aria": False}, "datum.points === 1", **band),
         parts.layer({"type": "line", "strokeWidth": 1.5}, **place, y=y, strokeDash=dashes),
         parts.layer(
             {"type": "point", "filled": True, "size": 60, "opacity": 1, "strokeWidth": 1.5},

@@ -88,10 +88,12 @@ class Figure:
     subject: str = ""  # the model that it is about
     shows_time: bool = True
     cells: Sequence[Entry] = ()  # that it is drawn from
+    allows_for_a_shared_core: bool = False
 
     @property
     def warning(self) -> str:
-        busy = dict.fromkeys(cell.contender for cell in self.cells if self.shows_time and cell.queued)
+        is_exposed = self.shows_time and not self.allows_for_a_shared_core
+        busy = dict.fromkeys(cell.contender for cell in self.cells if is_exposed and cell.queued)
         return f"Shared core: other work stretched the times of {'; '.join(busy)}." if busy else ""
 
     @property

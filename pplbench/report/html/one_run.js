@@ -27,7 +27,7 @@ function narrowed(spec, choices) {
 start((view) => {
   const panels = [...document.querySelectorAll(".panel")];
   // A dashboard's link names a cell, and its tier if there are several.
-  const cell = view.cell?.replace(/ \(\w+\)$/, "");
+  const cell = view.cell?.replace(/ \(\w+\)$/, "").replace(/[~.]seed\d+\//, "/");
   const holding = panels.find((panel) => [...panel.querySelectorAll("tr")].some((row) => cell && row.dataset.cell === cell));
   if (holding && !view.model) return go({ model: holding.dataset.model }, { replace: true });
   const back = document.getElementById("dashboard");
@@ -36,6 +36,7 @@ start((view) => {
   lacks("model", shown ? undefined : view.model);
   if (!shown) document.getElementById("chooser").value = "";
   for (const panel of panels) panel.hidden = panel !== shown;
+  for (const each of document.querySelectorAll("[data-baseline]")) each.hidden = each.dataset.baseline !== document.getElementById("baseline").value;
   const figures = [...document.querySelectorAll("figure")].filter((figure) => !figure.closest("[hidden]"));
   return Promise.all(
     figures.map((figure) => {

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from pplbench.comparison import across_posteriors
 from pplbench.record.entry import Entry
 from pplbench.record.runs import Run
 from pplbench.record.schema import UntimedCell
@@ -23,6 +24,8 @@ from pplbench.report.accuracy.table import VIEWS
 from pplbench.report.figures import changes, flames, posterior, predictive, speed
 from pplbench.report.figures.parts import Figure
 from pplbench.report.panels import Panel, panels
+from pplbench.report.scoreboard import plots, text
+from pplbench.report.scoreboard.ratios import SCORED, Scoreboard
 from pplbench.workloads import WORKLOADS
 
 # What a user waits for comes first.
@@ -37,16 +40,37 @@ class Report:
         compared = (cell for cell in self.cells if cell.comparison)
         self.compared = sorted(compared, key=lambda cell: comparison_text.urgency(cell.comparison))
         self.accuracy = CostSection(self.panels)
+        oldest_first = sorted(runs, key=lambda run: run.when)
+        self.scoreboard = board = Scoreboard.of([[*run.cells, *run.untimed] for run in oldest_first])
+        self.of_scoreboard = list(plots.figures(board, board.algorithms)) if board else []
         self.overall = list(speed.of_run(self.panels))
         self.of_changes = list(changes.figures(self.compared))
         self.of_flames = list(flames.figures(self.compared))
 
     def figures(self) -> Iterator[tuple[str, Figure]]:
         """Each with a name for its file."""
+        for baseline in self.scoreboard.algorithms if self.scoreboard else ():
+            assert self.scoreboard
+            yield from (
+                (f"{each.name}-{baseline}", each) for each in plots.figures(self.scoreboard, [baseline])
+            )
         for panel in self.panels:
             for figure in (*_figures(panel, to_save=True), *self.accuracy.figures(panel.title, VIEWS)):
                 yield f"{panel.title}-{figure.name}", figure
         yield from ((figure.name, figure) for figure in (*self.overall, *self.of_changes, *self.of_flames))
+
+    @property
+    def leads_with_scoreboard(self) -> bool:
+        """A run that timed calls is about what a user waits for."""
+        return all(cell.workload.times_each_chain for cell in self.cells)
+
+    def title_of(self, posterior: str) -> str:
+        """Of the panel that holds it."""
+        return next(
+            panel.title
+            for panel in self.panels
+            if panel.title.partition(" (")[0] == posterior.partition(" (")[0]
+        )
 
     def figures_of(self, panel: Panel) -> list[Figure]:
         """Those on the page."""
@@ -70,6 +94,12 @@ class Report:
             },
             comparison_rows=comparison_rows,
             where_text=where_text,
+            board_text=text,
+            SCORED=SCORED,
+            across_posteriors=[
+                each for run in self.runs for each in across_posteriors.regressions(run.cells)
+            ],
+            has_seeds=any(cell.key.further_seed is not None for run in self.runs for cell in run.cells),
             by_cause=_errors_by_cause(untimed),
             counts=Counter([*map(verdicts.on_a_page, self.cells), *(cell.status for cell in untimed)]),
             machines=Counter(cell.machine for cell in self.cells),
@@ -80,7 +110,7 @@ class Report:
                 comparison_text.shared(cell.key.ppl, cell.comparison) for cell in self.compared
             ),
             settings=[_settings(panel) for panel in self.panels],
-            superseded=sum(len(run.cells) for run in self.runs) - len(self.cells),
+            superseded=sum(panel.superseded for panel in self.panels),
         )
 
 
