@@ -75,3 +75,16 @@ def test_the_whole_data_reads_like_a_dict():
         return data.x, data["x"], data.get("z", 0), "x" in data, "z" in data, list(data.keys()), dict(data)
 
     assert bound(model, {"x": 1.5}, lambda value: value)() == (1.5, 1.5, 0, True, False, ["x"], {"x": 1.5})
+
+
+def test_a_program_may_have_no_density_near_zero(real, tmp_path):
+    real("numpyro")
+    (file := tmp_path / "far.py").write_text(
+        "import jax.numpy as jnp, numpyro, numpyro.distributions as dist\n"
+        "def model():\n"
+        "    x = numpyro.sample('x', dist.Normal(8, 1))\n"
+        "    numpyro.factor('wall', jnp.where(x > 1.2, 0.0, -jnp.inf))\n"
+    )
+    problem = pplbench.problem("far", {"numpyro": file})
+    assert pplbench.run(problem, "numpyro", chains=2).result.draws["x"].mean() == pytest.approx(8, abs=0.3)
+    assert "not finite" in pplbench.run(problem, "numpyro", init_radius=1).failures[0].message

@@ -145,11 +145,11 @@ class ProblemInspection:
 
     def _alone(self, sampled: LoadedProgram, lead: LoadedProgram) -> InspectedProblem:
         """Enough for a chain to run."""
-        drawn = cache(lambda seed, radius: lead.draw_for(sampled, [seed], radius)[0])
+        probe = cache(lambda seed, radius: lead.probes_for(sampled, [seed], radius)[0])
 
         @cache
         def started(seed: int, radius: float) -> Arrays:
-            point = lead.view.started(drawn(seed, radius), seed)
+            point = lead.view.started(lead.draw_for(sampled, [seed], radius)[0], seed)
             point = point if sampled is lead else sampled.view.started(point, seed)
             return {
                 name: self._given.start.get(name, value).reshape(value.shape) for name, value in point.items()
@@ -163,7 +163,7 @@ class ProblemInspection:
             "program_data": sampled.view.task.data,
             "parameters": {name: Parameter(shape) for name, shape in lead.shapes.items()},
             "log_density": density,
-            "custom_probe": _seeded(drawn),
+            "custom_probe": _seeded(probe),
             "custom_start": _seeded(started) if self._given.start else None,
             "programs": {
                 **programs,

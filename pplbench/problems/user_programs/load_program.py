@@ -15,6 +15,7 @@ from pplbench.checks import equivalence
 from pplbench.core.draws import pool, stack, unstack
 from pplbench.core.errors import CellError, ProgramError
 from pplbench.core.option_names import option
+from pplbench.core.settings import Settings
 from pplbench.core.split import Array, Arrays, is_numeric
 from pplbench.ppls import jags, sources
 from pplbench.problems.data.table import listed, plain
@@ -47,7 +48,7 @@ class LoadedProgram:
     def _first_points(self) -> list[Arrays]:
         """Some programs need JAX's arrays, as for `x.at[0]`, and some NumPy's, as for `int(x.max())`."""
         try:
-            return self.draw_for(self)
+            return self.probes_for(self, NEAR_SEEDS, NEAR_RADIUS)
         except ProgramError:
             if "jax" not in self._child.interpreter.ppl.packages or not self.view.task.data:
                 raise
@@ -59,9 +60,16 @@ class LoadedProgram:
                 return points
             raise
 
-    def draw_for(
-        self, other: LoadedProgram, seeds: Sequence[int] = NEAR_SEEDS, radius: float = NEAR_RADIUS
-    ) -> list[Arrays]:
+    def probes_for(self, other: LoadedProgram, seeds: Sequence[int], radius: float) -> list[Arrays]:
+        """Some programs have no density near zero. Their points lie as far out as a chain's usual start."""
+        try:
+            return self.draw_for(other, seeds, radius)
+        except ProgramError:
+            if radius >= Settings.init_radius:
+                raise
+            return self.draw_for(other, seeds, Settings.init_radius)
+
+    def draw_for(self, other: LoadedProgram, seeds: Sequence[int], radius: float) -> list[Arrays]:
         """Random points of this program. They lie nearer zero if only there the other has a density."""
         for share in SHARES_OF_THE_RADIUS if other.rounds_probabilities else ():
             if len(points := self.view.roam(seeds, share * radius)) == len(seeds):
