@@ -173,3 +173,13 @@ def test_its_figures_are_saved_first_and_names_stay_text(board, command, tmp_pat
     assert first.name == "scoreboard-ess_per_gradient-healthy_nuts.svg"
     assert "sound/nuts" in first.read_text()
     assert ",=1+1" not in (tmp_path / "pplbench-report/scoreboard/ratios.csv").read_text().replace('"', "")
+
+
+def test_a_large_posterior_adds_little_to_the_page(board, command, tmp_path):
+    for cell in cells(board).values():
+        marginal = cell["posterior"]["rho"]
+        cell["posterior"] = {f"z[{index}]": marginal for index in range(2000)} | {"last": marginal}
+    command("report", board)
+    page = (tmp_path / "pplbench-report/index.html").read_text()
+    assert "It has 100 of 2,001 scalars" in page
+    assert ('value="last"' in page, 'value="z[98]"' in page, "z[99]" in page) == (True, True, False)

@@ -1,5 +1,6 @@
 """What the cells found, beside the right answer."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from pplbench.record.entry import Entry
@@ -8,35 +9,53 @@ from pplbench.report.figures.parts import HOLLOW, Choice, Figure, Spec
 
 # The record's quantiles.
 QUANTILES = {"0.025": "low", "0.25": "inner low", "0.5": "median", "0.75": "inner high", "0.975": "high"}
+MOST_SCALARS = 100  # posteriordb has 70,000, with which a page would take many seconds to open
 
 
 def figures(cells: Sequence[Entry], to_save: bool = False) -> Iterator[Figure]:
     """The page has one figure with a choice of parameter. Saved, each parameter also has its own."""
     by_algorithm = sorted(cells, key=lambda cell: cell.key.algorithm, reverse=True)
     rows: dict[str, list[Spec]] = {}
-    for row in (row for cell in by_algorithm for row in _intervals(cell)):
+    scalars = dict.fromkeys(name for cell in by_algorithm for name in cell.posterior)
+    shown = _some_of_each_parameter([*scalars])
+    note = f" It has {len(shown)} of {len(scalars):,} scalars; the record has all." * (
+        len(shown) < len(scalars)
+    )
+    for row in (row for cell in by_algorithm for row in _intervals(cell, shown)):
         rows.setdefault(row["parameter"], []).append(row)
     reference = next((cell.reference.posterior for cell in cells if cell.reference), {})
     names = cells[0].instance.names if cells else {}
     means = {names.get(name, name): each["mean"] for name, each in reference.items()}
     if rows:
-        yield _parameters("posterior", [row for of_one in rows.values() for row in of_one], means)
+        yield _parameters("posterior", [row for of_one in rows.values() for row in of_one], means, note)
     for name, of_one in rows.items() if to_save else ():
         yield _parameters(f"posterior-{name}", of_one, means)
     yield from _function(cells)
 
 
-def _intervals(cell: Entry) -> Iterator[Spec]:
-    names = cell.instance.names
-    for name, each in cell.posterior.items():
+def _some_of_each_parameter(scalars: Sequence[str]) -> list[str]:
+    places, seen = {}, Counter[str]()
+    for scalar in scalars:
+        seen[parameter := scalar.partition("[")[0]] += 1
+        places[scalar] = seen[parameter]
+    chosen = set(sorted(scalars, key=places.__getitem__)[:MOST_SCALARS])
+    return [each for each in scalars if each in chosen]
+
+
+def _intervals(cell: Entry, scalars: Sequence[str]) -> Iterator[Spec]:
+    names, about = cell.instance.names, parts.row(cell)
+    for name in filter(cell.posterior.__contains__, scalars):
+        each = cell.posterior[name]
         quantiles = each.get("quantiles", {})
         values = {"mean": each["mean"]} | {part: quantiles.get(share) for share, part in QUANTILES.items()}
         if None not in values.values():
             rounded = {part: float(f"{value:.6g}") for part, value in values.items()}
-            yield {**parts.row(cell), "parameter": names.get(name, name), **rounded}
+            yield {**about, "parameter": names.get(name, name), **rounded}
 
 
-def _parameters(name: str, rows: Sequence[Spec], reference: dict[str, float | None]) -> Figure:
+def _parameters(
+    name: str, rows: Sequence[Spec], reference: dict[str, float | None], note: str = ""
+) -> Figure:
     parameters, chosen = parts.unique(rows, "parameter"), [{"filter": "datum.parameter === parameter"}]
     x = parts.titled(parts.number("median", None), "parameter")
     y = parts.names("cell", parts.unique(rows, "cell"))
@@ -58,7 +77,7 @@ def _parameters(name: str, rows: Sequence[Spec], reference: dict[str, float | No
     chart = parts.chart(rows, layers, parts.ROWS, transform=chosen)
     choices = [Choice.among("parameter", "Parameter", parameters)]
     title = f"The posterior of {parameters[0]}" if len(parameters) == 1 else "The parameters' posteriors"
-    return Figure(name, title, "Right answers line up.", key, chart, choices, shows_time=False)
+    return Figure(name, title, f"Right answers line up.{note}", key, chart, choices, shows_time=False)
 
 
 def _function(cells: Sequence[Entry]) -> Iterator[Figure]:
