@@ -6,6 +6,12 @@ from typing import Any
 
 import pytest
 
+
+def _numbers(text: str) -> str:
+    """In one spelling, so that 1 and 01 do not pass for two values."""
+    return ",".join(str(int(each)) if each.isdecimal() else each for each in map(str.strip, text.split(",")))
+
+
 SWITCH = {"action": "store_true", "default": None}
 NAMES: dict[str, Any] = {"action": "append", "metavar": "NAME[,NAME]"}
 ASSIGNMENTS = {"action": "append", "metavar": "NAME=VALUE"}
@@ -19,7 +25,11 @@ SELECTING = {
 OTHERS: dict[str, dict[str, Any]] = {
     "--ppl-tier": {"choices": ("quick", "full"), "help": "short chains (the default), or the published ones"},
     "--ppl-slow": {**SWITCH, "help": "also run cells declared too slow"},
-    "--ppl-seed": {"metavar": "N[,N]", "help": "run each cell with each of these seeds (default: 0)"},
+    "--ppl-seed": {
+        "type": _numbers,
+        "metavar": "N[,N]",
+        "help": "run each cell with each of these seeds (default: 0)",
+    },
     "--ppl-setting": {"action": "append", "metavar": "[ALGORITHM.]NAME=VALUE", "help": "such as draws=2000"},
     "--ppl-python": {"action": "append", "metavar": "PPL=PATH", "help": "run a PPL in this interpreter"},
     "--ppl-julia": {"metavar": "PATH", "help": "run Turing in this Julia"},

@@ -3,7 +3,7 @@
     def prepare(job: Job) -> Sampler           all one-off work; timed as compilation
     def log_density(job: Job) -> LogDensity    the program's own, with no Jacobian, up to a constant
     def build(job: Job) -> None                optional: fill `job.build` once for all algorithms
-    def unconstrained(job: Job) -> Unconstrained    optional: for samplers that are written in NumPy
+    def unconstrained(job: Job) -> VectorDensity    optional: for samplers that are written in NumPy
 
 The child times each call of the sampler as one chain. An added algorithm's file defines `prepare` alone,
 or `sample` as in numpy_samplers.py, and is run after its PPL's adapter. A sampler may be `Portable`.
@@ -140,7 +140,7 @@ class Called:
 
 
 @dataclass(frozen=True)
-class Unconstrained:
+class VectorDensity:
     """A program as a density over one vector of real numbers, which is called a position."""
 
     density: Callable[[Array], tuple[float, Array]]  # the log density with its Jacobian, and the gradient

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from pplbench.core.split import Array, Arrays
-from pplbench.ppls.contract import Job, Output, Sampler, Unconstrained
+from pplbench.ppls.contract import Job, Output, Sampler, VectorDensity
 
 
 class CountedDensity:
     """Where the program has no density or no gradient, it gives minus infinity and zeros."""
 
-    def __init__(self, program: Unconstrained, dimension: int) -> None:
+    def __init__(self, program: VectorDensity, dimension: int) -> None:
         self._density, self._shape, self.calls = program.density, (dimension,), 0
 
     def __call__(self, position: Array) -> tuple[float, Array]:
@@ -33,7 +33,7 @@ class CountedDensity:
         return -np.inf, np.zeros(self._shape)
 
 
-def prepare(sample: Callable[..., Any], unconstrained: Callable[[Job], Unconstrained], job: Job) -> Sampler:
+def prepare(sample: Callable[..., Any], unconstrained: Callable[[Job], VectorDensity], job: Job) -> Sampler:
     program, settings = unconstrained(job), job.settings
     example = program.position(job.example)
     program.density(example)  # these may compile on their first call

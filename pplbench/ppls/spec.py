@@ -167,9 +167,9 @@ class PPL:
     interception: Path | None = None  # its file for taking a fit from a user's script
     oldest: Mapping[str, str] = field(default_factory=dict)  # by package, the first release that works
     ways: tuple[Way, ...] = ()  # its usual call first; by default, what `supports` allows
-    unconstrained: DensitySource | None = None  # if it can run the algorithms for ANY_PPL
     # A user's lines for an algorithm and a program, under these versions of the packages.
     code: Callable[[str, Settings, Path, Mapping[str, str]], str] | None = None
+    unconstrained: DensitySource | None = None  # if it can run the algorithms for ANY_PPL
 
     @property
     def language(self) -> str:

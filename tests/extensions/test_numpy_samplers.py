@@ -9,7 +9,7 @@ from pplbench.catalogue import Catalogue
 from pplbench.core.errors import InputError
 from pplbench.core.settings import Settings
 from pplbench.ppls import numpy_samplers
-from pplbench.ppls.contract import Job, Unconstrained
+from pplbench.ppls.contract import Job, VectorDensity
 from pplbench.ppls.spec import Algorithm
 from tests.project import ROOT
 
@@ -20,7 +20,7 @@ def log_normal(_job):
     def density(x):
         return (np.nan if x[0] > 100 else -x @ x / 2), -x
 
-    return Unconstrained(density, lambda point: np.log(point["a"]), lambda rows: {"a": np.exp(rows)})
+    return VectorDensity(density, lambda point: np.log(point["a"]), lambda rows: {"a": np.exp(rows)})
 
 
 def chain_of(sample, algorithm="nuts"):

@@ -29,6 +29,7 @@ def test_every_cell_is_read_with_its_figures(path, record):
     run = runs.read(path)
     for cell, benchmark in zip(run.cells, record["benchmarks"], strict=True):
         entry, added = benchmark["extra_info"], ("seconds_to_ess", "cold_seconds_to_ess")
+        entry["ess_per_1000_gradients"] = entry["ess_per_gradient"] and 1000 * entry["ess_per_gradient"]
         assert all(value == entry.get(name) for name, value in cell.metrics.items() if name not in added)
         assert [cell.metrics[name] is None for name in added] == 2 * [cell.is_approximation]
         assert None not in (cell.band, cell.reference, cell.comparison, cell.pll_curve)

@@ -151,6 +151,8 @@ def test_our_own_outputs_are_replaced(project, monkeypatch):
     outputs = ["--ppl-report=site", "--ppl-save-draws=site", "--benchmark-json=site/copy.json"]
     for _ in range(2):
         assert project.run("benchmarks", "--ppl-algorithm=nuts", *outputs).code == 0
-    assert {path.name for path in Path("site/accuracy").iterdir()} == set(write_files.TABLE_SIGNS)
+    assert {f"accuracy/{path.name}" for path in Path("site/accuracy").iterdir()} == {
+        name for name in write_files.TABLE_SIGNS if name.startswith("accuracy")
+    }
     for records in ("site", "site", "site/record.json"):
         assert cli.main(["report", records, "-o", "site"]) == 0

@@ -282,7 +282,7 @@ def test_one_command_writes_the_page_and_a_papers_files(command, visit, tmp_path
     assert [each.read_bytes()[:4] for each in folder.glob("figures/m-error-*.pdf")] == [b"%PDF"] * 8
     assert sorted(each.suffix for each in folder.glob("accuracy/*")) == [".csv"] * 2 + [".tex"] * 4
     page = visit()
-    for text in ("32 chains, 2 seeds", "base, stan nuts", "0.250×", "only the latest run", "Not pooled"):
+    for text in ("32 chains, 2 seeds", "base, stan nuts", "0.250×", "show one run of a cell", "Not pooled"):
         expect(page.locator("#accuracy")).to_contain_text(text)
     expect(page.locator("#answer")).to_contain_text(
         re.compile(r"the most accurate first:\s+stan mclmc\s+b²\s0.001")

@@ -24,6 +24,8 @@ from tests.report.records import HOSTILE, cells, regress, with_hostile_names
 
 PANEL = ".panel:not([hidden])"
 
+SCOREBOARD = [f"scoreboard-{name}" for name in ("ess_per_gradient", "ess_per_s", "s_per_gradient")]
+
 
 def column(page, number):
     texts = page.locator(f"{PANEL} tbody tr > :nth-child({number})").all_text_contents()
@@ -58,7 +60,7 @@ def test_the_table_sorts_the_model_switches_and_every_figure_is_drawn(command, r
     page = visit()
     own = ["time", "efficiency", "accuracy", "pll-draws", "pll-seconds", "posterior", "function"]
     own += ["error-gradients", "error-seconds"]
-    assert drawn(page) == ["changes", *own, "models", "size-gp_regression"]
+    assert drawn(page) == ["changes", *SCOREBOARD, *own, "models", "size-gp_regression"]
     page.locator(f"{PANEL} th button", has_text="run").click()
     assert ppls(page)[4:8] == ["sleepy", "sleepy", "crash", "crash"]
     page.locator(f"{PANEL} th button", has_text="run").click()
@@ -115,7 +117,7 @@ def test_every_figure_says_when_it_is_empty(command, record, visit):
         ticked.first.uncheck()
     for _ in range(2):
         left = drawn(page)
-        assert left == ["changes", "function"]  # these have no PPLs to untick
+        assert left == ["changes", *SCOREBOARD, "function"]  # these have no PPLs to untick
         expect(page.locator("figure:visible", has_text=EMPTY)).to_have_count(len(names) - len(left))
         assert page.evaluate("document.documentElement.scrollHeight") < 20_000
         page.reload()

@@ -7,7 +7,7 @@ from jax.flatten_util import ravel_pytree
 from numpyro.infer import init_to_uniform, init_to_value, util
 
 from pplbench.core.split import Array, Arrays
-from pplbench.ppls.contract import Job, Unconstrained
+from pplbench.ppls.contract import Job, VectorDensity
 
 
 class Flattened:
@@ -26,10 +26,10 @@ class Flattened:
         return float(value), np.asarray(gradient, float)
 
 
-def unconstrained(job: Job) -> Unconstrained:
+def unconstrained(job: Job) -> VectorDensity:
     program = Flattened(job, job.example)
 
     def draws(positions: Array) -> Arrays:
         return {name: np.asarray(values)[0] for name, values in program.constrain(positions[None]).items()}
 
-    return Unconstrained(program.density, lambda point: np.asarray(program.position(dict(point))), draws)
+    return VectorDensity(program.density, lambda point: np.asarray(program.position(dict(point))), draws)

@@ -26,7 +26,7 @@ from pplbench.ppls.contract import (
     LogDensity,
     Output,
     Sampler,
-    Unconstrained,
+    VectorDensity,
 )
 
 PRIOR_WEIGHT = 10  # of the unit metric from which NUTS adapts, as in `pm.sample`
@@ -37,9 +37,9 @@ def prepare(job: Job) -> Sampler:
     return (_advi if job.settings.variational else _mcmc)(job, CompiledProgram(job))
 
 
-def unconstrained(job: Job) -> Unconstrained:
+def unconstrained(job: Job) -> VectorDensity:
     program = CompiledProgram(job)
-    return Unconstrained(program.density(job.example), program.vector, program.constrainer(job.example))
+    return VectorDensity(program.density(job.example), program.vector, program.constrainer(job.example))
 
 
 def log_density(job: Job) -> LogDensity:

@@ -12,7 +12,7 @@ import numpy as np
 
 from pplbench.core.settings import Settings
 from pplbench.core.split import Arrays
-from pplbench.ppls.contract import AT_THE_START, Job, LogDensity, Output, Sampler, Unconstrained
+from pplbench.ppls.contract import AT_THE_START, Job, LogDensity, Output, Sampler, VectorDensity
 from pplbench.ppls.stan import require_cmdstan, source, toolchain
 from pplbench.ppls.stan.executable import Csv, Executable
 from pplbench.ppls.stan.ways import METRICS
@@ -64,7 +64,7 @@ def log_density(job: Job) -> LogDensity:
     return Executable(job, job.scratch).log_density
 
 
-def unconstrained(job: Job) -> Unconstrained:
+def unconstrained(job: Job) -> VectorDensity:
     if not job.settings.runtime:
         raise SystemExit('register a file that defines sample for the PPL "*", and not for stan')
     from pplbench.ppls.stan import on_stanli

@@ -6,7 +6,7 @@ import numpy as np
 import stanli
 
 from pplbench.core.split import Array, Arrays
-from pplbench.ppls.contract import Job, LogDensity, Unconstrained
+from pplbench.ppls.contract import Job, LogDensity, VectorDensity
 from pplbench.ppls.stan import source
 from pplbench.ppls.stan.executable import Executable
 
@@ -30,7 +30,7 @@ def log_density(job: Job) -> LogDensity:
     return density
 
 
-def unconstrained(job: Job) -> Unconstrained:
+def unconstrained(job: Job) -> VectorDensity:
     interpreted, bridged = model(job), bridge(job)
     owners = np.array([label.partition(".")[0] for label in bridged.param_names()])
 
@@ -50,4 +50,4 @@ def unconstrained(job: Job) -> Unconstrained:
             if name in owners
         }
 
-    return Unconstrained(density, lambda point: interpreted.unconstrain(dict(point)), draws)
+    return VectorDensity(density, lambda point: interpreted.unconstrain(dict(point)), draws)

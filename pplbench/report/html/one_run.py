@@ -31,6 +31,7 @@ from pplbench.workloads import WORKLOADS
 # What a user waits for comes first.
 FIGURES = {"call": speed.of_calls, "chain": speed.of_chains, "gradient": speed.of_gradients}
 IN_ORDER = [WORKLOADS[name] for name in dict.fromkeys([*FIGURES, *WORKLOADS])]
+MANY_MODELS = 5
 
 
 class Report:
@@ -61,8 +62,8 @@ class Report:
 
     @property
     def leads_with_scoreboard(self) -> bool:
-        """A run that timed calls is about what a user waits for."""
-        return all(cell.workload.times_each_chain for cell in self.cells)
+        """A run of a few models, or one that timed calls, is about what a user waits for."""
+        return len(self.panels) >= MANY_MODELS and all(cell.workload.times_each_chain for cell in self.cells)
 
     def title_of(self, posterior: str) -> str:
         """Of the panel that holds it."""
