@@ -332,7 +332,8 @@ def test_names_stay_text(command, record, visit, tmp_path):
     assert page.locator("img, b:not(.time > b)").count() == 0
     files = list(tmp_path.rglob("*.svg"))
     assert {file.parent for file in files} == {tmp_path / "pplbench-report/figures"}
-    assert len(files) == 3 * (7 + 8 + 3) + 3  # with one for each of the three parameters
+    others = [each for each in files if "scoreboard" not in each.name]
+    assert len(others) == 3 * (7 + 8 + 3) + 3  # with one for each of the three parameters
     assert not any(ElementTree.parse(file).findall(".//{*}img") for file in files)
 
 
