@@ -129,7 +129,8 @@ class Figure:
 
 def _main_versions(cell: Entry) -> list[str]:
     """Of the PPL, of the package beneath it, and of any that supplies its algorithm."""
-    names = [*list(cell.versions)[:2], cell.key.algorithm, str(cell.settings.get("runtime"))]
+    supplier = {"walnuts": "walnutpie"}.get(cell.key.algorithm, cell.key.algorithm)
+    names = [*list(cell.versions)[:2], supplier, str(cell.settings.get("runtime"))]
     known = {**cell.versions, **{name: str(each) for name, each in cell.software.items()}}
     return [f"{name} {known[name]}" for name in dict.fromkeys(names) if name in known]
 
