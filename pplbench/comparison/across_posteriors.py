@@ -43,8 +43,8 @@ def regressions(cells: Sequence[Entry]) -> Iterator[MeanRegression]:
         ratio = MeanRatio.of(logs, 2 * FALSE_ALARMS_A_RUN / len(groups))  # only one end raises an alarm
         assert ratio.low is not None
         assert ratio.high is not None
-        loosest = max(each.tolerance for _, each in changes)
-        tolerance = TOLERANCE * loosest / (Tolerances.defaults[metric] or 1)
+        of_a_cell = statistics.median(each.tolerance for _, each in changes)
+        tolerance = TOLERANCE * of_a_cell / (Tolerances.defaults[metric] or 1)
         is_cost = COMPARED[metric].better == "lower"
         loss, least_loss = (ratio.value, ratio.low) if is_cost else (1 / ratio.value, 1 / ratio.high)
         if loss > 1 + tolerance and least_loss > 1:

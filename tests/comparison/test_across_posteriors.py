@@ -43,6 +43,10 @@ def test_three_per_cent_on_most_posteriors_fails_and_noise_does_not():
     assert share_that_fail(1.0, noise=0.2) <= 0.01
 
 
+def test_one_lax_cell_does_not_excuse_the_rest():
+    assert any(regressions([*cells([1.03] * 8), *cells([1.03], tolerance=0.5, name="lax")]))
+
+
 def test_fewer_effective_draws_fail_even_against_a_saved_run():
     [found] = regressions(cells([0.97] * 5, "ess_per_gradient", 0.15, "stored"))
     assert "stan/nuts regressed across 5 posteriors: its ESS per gradient is 0.970×" in found.message
