@@ -12,7 +12,7 @@ from pplbench.core.split import Arrays
 TOLERANCES = {"float64": (1e-8, 1e-12), "float32": (1e-4, 1e-5)}
 HAIR, NUDGES = 1e-13, 4  # the relative size and the number of the moves that show a density's own noise
 NOISE_MARGIN = 5
-MOST_NOISE, SLIGHT = 1e-5, 1e-3  # shares of the change in log density
+MOST_NOISE, SLIGHT = 1e-5, 1e-3  # shares of the change in log density, which counts as at least 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,10 @@ class Mismatch:
 
     @property
     def is_slight(self) -> bool:
-        return all(math.isclose(each.expected, each.found, rel_tol=SLIGHT) for each in self.disagreements)
+        return all(
+            math.isclose(each.expected, each.found, rel_tol=SLIGHT, abs_tol=SLIGHT)
+            for each in self.disagreements
+        )
 
     def describe(self, expected_by: str, found_in: str) -> str:
         single = [each for each in self.disagreements if each.probe.moved]

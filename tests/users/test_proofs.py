@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pplbench
+from pplbench.checks import equivalence
 from tests.programs import CONSTRAINTS, constraints_data, program
 
 GROUPS = """
@@ -158,6 +159,15 @@ def test_a_slight_difference_is_refused_with_a_way_on(pair):
     message = refusal(pair(GROUPS, GROUPS.replace("Normal(0, 2)", "Normal(0, 2.0001)")))
     assert "they disagree on mean" in message
     assert "--ppl-shared mean,sigma" in message
+
+
+@pytest.mark.parametrize(
+    ("change", "gap", "is_slight"),
+    [(0.1974, 0.000215, True), (0, 1e-5, True), (50, 0.01, True), (0.1974, 0.01, False), (50, 0.1, False)],
+)
+def test_a_difference_stays_slight_between_draws_of_nearly_equal_density(change, gap, is_slight):
+    probes = [equivalence.Probe(None, {}) for _ in range(2)]
+    assert equivalence.mismatch(probes, [0, change], [0, change + gap], "float64").is_slight == is_slight
 
 
 def test_an_index_base_is_suggested_if_it_mends_the_mismatch(pair):
