@@ -71,11 +71,7 @@ def of_pairs(
                     found[name], _log_ratios(map(figure, old), map(figure, new)), usual_sd, chance
                 )
     if _of_its_workload(candidate[0], [GROWTH]):
-        growths = [_extra_growth_mb(old, new) for old, new in zip(baseline, candidate, strict=True)]
-        usual_sd = USUAL_GROWTH_SD_MB
-        if is_alternating:  # every cell with several threads is compared this way
-            usual_sd = max(usual_sd, _growth_sd_mb(*baseline, *candidate))
-        found[GROWTH] = _over_launches(growths, usual_sd, chance)
+        found[GROWTH] = _of_growths([*zip(baseline, candidate, strict=True)], chance)
     return _completed(found, found.get("off_cpu"), baseline, candidate, chance)
 
 
@@ -135,9 +131,11 @@ def _extra_growth_mb(baseline: Launch, candidate: Launch) -> float:
     return (candidate.metrics[GROWTH] or 0) - (baseline.metrics[GROWTH] or 0)
 
 
-def _growth_sd_mb(*launches: Launch) -> float:
-    """How much growth varies from call to call. With several threads, memory comes in uneven lumps."""
-    return math.sqrt(np.mean([np.var(rss_growths_mb(each.calls), ddof=1) for each in launches]))
+def _of_growths(pairs: Sequence[tuple[Launch, Launch]], chance: float) -> Evidence:
+    """A leak adds as much to every call. The uneven lumps that threads and compilers take are noise."""
+    by_call = [np.subtract(rss_growths_mb(new.calls), rss_growths_mb(old.calls)) for old, new in pairs]
+    sd = max(USUAL_GROWTH_SD_MB, math.sqrt(np.var(by_call, axis=1, ddof=1).mean()))
+    return _over_launches([_extra_growth_mb(old, new) for old, new in pairs], sd, chance)
 
 
 def of_stored(
@@ -158,7 +156,7 @@ def of_stored(
             found[name] = _in_all(launches)
     if _of_its_workload(baseline, [GROWTH]):
         margin = STORED_GROWTH_NOISE_MB + STORED_MEMORY_NOISE * abs(baseline.metrics[GROWTH] or 0)
-        margin += _growth_sd_mb(baseline)
+        margin += statistics.stdev(rss_growths_mb(baseline.calls))
         found[GROWTH] = _in_all([Evidence(_extra_growth_mb(baseline, each), margin) for each in candidate])
     # One machine's noise counts once in the product that is run time.
     stretch = Evidence(found["off_cpu"].change, 0) if "off_cpu" in found else None

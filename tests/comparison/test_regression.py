@@ -174,20 +174,22 @@ def growing(*growths_mb):
     ("old", "new", "regressed"),
     [
         ((9.6, 68.7, 3.6), (25.9, 51.4, 21.3), False),  # two launches of one NumPyro, with parallel chains
+        ((47.7, 21.6, 17.6), (41.9, 28.9, 21.7), False),  # and on one thread, compiling in every call
         ((9.6, 9.9, 9.1), (25.9, 26.4, 25.3), True),
         ((0.1, 0.0, 0.2), (10.1, 10.0, 10.0), True),
     ],
 )
-def test_memory_that_grows_in_uneven_lumps_is_no_leak(old, new, regressed):
+@pytest.mark.parametrize("method", ["side by side", "alternating"])
+def test_memory_that_grows_in_uneven_lumps_is_no_leak(old, new, regressed, method):
     stored = evidence.of_stored(growing(*old), [growing(*new)], 0.5, RULES.chance)
-    paired = evidence.of_pairs([growing(*old)] * 2, [growing(*new)] * 2, "alternating", RULES.chance)
+    paired = evidence.of_pairs([growing(*old)] * 2, [growing(*new)] * 2, method, RULES.chance)
     for found in (stored, paired):
         assert regression.regressed(regression.judge(found, Tolerances())) == (
             ["rss_growth_mb_per_call"] if regressed else []
         )
 
 
-def test_on_one_thread_a_leak_shows_through_growth_that_both_sides_share():
+def test_a_leak_shows_through_growth_that_both_sides_share():
     found = evidence.of_pairs(
         [growing(36, 31, 26)] * 2, [growing(46, 41, 36)] * 2, "side by side", RULES.chance
     )
