@@ -3,11 +3,14 @@
 import base64
 import io
 import json
+import re
 import shlex
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+
+from markdown_it import MarkdownIt
 
 from pplbench.commands.init.scaffold import TEMPLATES
 
@@ -21,6 +24,12 @@ def zipped(**texts):
         for name, text in texts.items():
             opened.writestr(f"{name}.md", text)
     return archive.getvalue()
+
+
+def shown(markdown):
+    """As HTML, without the zero-width spaces in code spans, where they change nothing that is seen."""
+    html = MarkdownIt().enable("table").render(markdown)
+    return re.sub("<code>.*?</code>", lambda span: span[0].replace("\u200b", ""), html)
 
 
 class FakeGitHub:

@@ -15,7 +15,7 @@ from pplbench import cli
 from pplbench.commands.init import github
 from pplbench.environments import install
 from tests import faulty
-from tests.adoption.fake_github import FakeGitHub
+from tests.adoption.fake_github import FakeGitHub, shown
 from tests.faulty.toy import Toy
 from tests.project import ROOT
 
@@ -116,7 +116,7 @@ def test_the_steps_fail_a_slower_pull_request_unless_it_is_labelled(project, tmp
     fake = FakeGitHub(tmp_path)
     fake.pull(7)
     [(_, comment)] = fake.notify(fake.run("success", summary))
-    assert comment.endswith(summary)  # nothing in a real summary had to be made inert
+    assert shown(comment).endswith(shown(summary))
 
 
 def test_three_nights_of_the_nightly_steps_publish_past_a_damaged_record(workflows, project, tmp_path):

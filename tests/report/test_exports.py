@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from pplbench.record import runs
 from pplbench.report.exports import FORMATS
+from tests.adoption.fake_github import FakeGitHub, shown
 from tests.project import ROOT
 from tests.report.records import HOSTILE, cells, regress, with_hostile_names
 
@@ -44,6 +45,17 @@ def test_names_stay_text_in_markdown(command, record):
         sum(token.content == f"{HOSTILE}g/{HOSTILE}u/nuts" for token in inline if token.type == "code_inline")
         == 3
     )
+
+
+def test_a_profiles_names_read_the_same_in_a_pull_requests_comment(command, record, tmp_path):
+    names = ["<module>", "code without a name in [vdso]", "operator&", "memcpy@plt", "fusion#2"]
+    regress(cell := cells(record)["gp_regression.n40/healthy/nuts"])
+    cell["comparison"]["where"] = {"functions": [{"name": name, "before": 1, "after": 2} for name in names]}
+    _, summary, _ = command("export", record)
+    assert all(f"`{name}: " in summary for name in names)
+    (github := FakeGitHub(tmp_path)).pull(7)
+    [(_, comment)] = github.notify(github.run("failure", summary))
+    assert shown(comment).endswith(shown(summary))
 
 
 def test_csv_has_every_cell_and_metric(command, record):
