@@ -73,14 +73,32 @@ def test_without_profilers_the_verdict_and_the_phases_stay(project, against):
     assert all(words in run.case("toy")[1] for words in ("py-spy is not installed", "perf could not attach"))
 
 
+@pytest.fixture
+def seen_by_perf(against):
+    if not shutil.which("perf"):
+        pytest.skip("perf is not installed")
+
+    def run(planted):
+        found = where(against(planted, *ONLY_SPEED))
+        if any("perf could not attach" in each for each in found["notes"]):
+            pytest.skip("perf is forbidden here")
+        return found
+
+    return run
+
+
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("perf"), reason="perf is not installed")
-def test_perf_sees_below_python(against):
-    found = where(against(HASHING, *ONLY_SPEED))
-    if any("perf could not attach" in each for each in found["notes"]):
-        pytest.skip("perf is forbidden here")
+def test_perf_sees_below_python(seen_by_perf):
+    found = seen_by_perf(HASHING)
     assert found["operations"][0]["after"] > 3 * found["operations"][0]["before"]
     assert found["functions"][0]["name"] == "tidy"
+
+
+@pytest.mark.slow
+def test_no_compiled_function_is_blamed_for_a_gain_in_python(seen_by_perf):
+    busier = BUSY.replace("2_000_000", "6_000_000")
+    found = seen_by_perf(busier.replace("kept.clear()", "hashlib.pbkdf2_hmac('sha256', b'a', b'b', 15_000)"))
+    assert (found["functions"][0]["name"], found["operations"]) == ("tidy", [])
 
 
 @pytest.mark.slow

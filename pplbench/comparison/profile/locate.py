@@ -7,7 +7,7 @@ from functools import partial
 
 from pplbench.comparison import regression
 from pplbench.comparison.profile import phases
-from pplbench.comparison.profile.gains import Difference
+from pplbench.comparison.profile.gains import LEAST_SHARE, Difference
 from pplbench.comparison.profile.launch import ProfiledLaunch
 from pplbench.comparison.profile.timed_stacks import Round, TimedStacks, seconds
 from pplbench.core.comparison import PER_GRADIENT, Comparison
@@ -88,10 +88,14 @@ class _Profile:
         self.where = replace(where, gradients=_gradients(rounds), compilations=self._gains(compiled, count))
         if where.phases[0].name not in (phases.WARM_UP, phases.SAMPLING):
             return
+        *before, after = (statistics.fmean(map(seconds, each)) for each in rounds)
         if library:
-            self._operations(library, max(statistics.fmean(map(seconds, each)) for each in rounds))
+            self._operations(library, max([*before, after]))
         elif all(native):
-            gains = self._gains(native, count, 1 / profilers.PERF_SAMPLES_A_SECOND)
+            # Where the gain lies in Python, even the largest of these is a trifle.
+            least = LEAST_SHARE * (after - sum(before))
+            found = self._gains(native, count, 1 / profilers.PERF_SAMPLES_A_SECOND)
+            gains = tuple(each for each in found if each.size > least)
             self.where = replace(self.where, operations=gains, operations_of=f"compiled functions, in {one}")
 
     def _operations(self, library: str, round_s: float) -> None:
