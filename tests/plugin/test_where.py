@@ -97,7 +97,7 @@ def test_perf_sees_below_python(seen_by_perf):
 @pytest.mark.slow
 def test_no_compiled_function_is_blamed_for_a_gain_in_python(seen_by_perf):
     busier = BUSY.replace("2_000_000", "6_000_000")
-    found = seen_by_perf(busier.replace("kept.clear()", "hashlib.pbkdf2_hmac('sha256', b'a', b'b', 15_000)"))
+    found = seen_by_perf(busier.replace("kept.clear()", "hashlib.pbkdf2_hmac('sha256', b'a', b'b', 25_000)"))
     assert (found["functions"][0]["name"], found["operations"]) == ("tidy", [])
 
 
