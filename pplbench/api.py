@@ -23,6 +23,7 @@ from pplbench.measure.cell_setup import CellSetup
 from pplbench.measure.installations import Installations
 from pplbench.measure.measurer import Measurer
 from pplbench.measure.options import MeasureOptions
+from pplbench.problems.data.table import Layout
 from pplbench.problems.problem import Problem
 from pplbench.problems.user_programs import from_anything, from_files, from_script
 from pplbench.race.run import Race
@@ -137,11 +138,16 @@ def fastest(
     *,
     report: str | Path | None = None,
     json: str | Path | None = None,
+    one_based: Sequence[str] = (),
+    shared: Sequence[str] = (),
+    constants: Mapping[str, float] | None = None,
+    layout: Layout | None = None,
 ) -> Ways:
     """Race the ways to sample a program, and return them, the soonest for repeated fits first.
 
     The program is a file, a list of files, a PyMC model, or a NumPyro function whose arguments are `data`.
     `report` is a folder for a page, and `json` a file. Printing the result gives the answer.
+    `one_based` and `shared` are as in `problem`. `constants` and `layout` say how to read a data file.
     """
     here, log, catalogue = Path.cwd(), ProgressLog(), registered()
     page, record = (Path(each).expanduser() if each else None for each in (report, json))
@@ -163,7 +169,7 @@ def fastest(
         programs = [
             from_anything.program(catalogue.ppls, find, name, each, may_be_script, here) for each in given
         ]
-        problem = from_files.problem_of(name, programs, data)
+        problem = from_files.problem_of(name, programs, data, None, one_based, shared, constants, layout)
         read = [path for each in problem.programs.values() for path in (each.file, each.script) if path]
         read += [Path(data).expanduser()] if isinstance(data, str | os.PathLike) else []
         files.protect([files.Use("an input", path) for path in read], fastest_report.outputs(page, record))

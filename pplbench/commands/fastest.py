@@ -5,6 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from pplbench.commands import INTERRUPTED
+from pplbench.plugin import flags
+
+# The suite's own, since the messages about a program and its data name them.
+OF_PROGRAMS = ("one-based", "shared", "prior", "drop-missing", "separator", "decimal", "encoding")
 
 
 def add(commands: Any) -> None:
@@ -19,12 +23,18 @@ def add(commands: Any) -> None:
     fastest.add_argument("--data", type=Path, metavar="FILE", help="for a model that is not in a script")
     fastest.add_argument("--report", type=Path, metavar="DIR", help="also write the answer as a page")
     fastest.add_argument("--json", type=Path, metavar="FILE", help="also write it as JSON")
+    group = fastest.add_argument_group("for programs and data that need them")
+    for flag in (f"--ppl-{name}" for name in OF_PROGRAMS):
+        group.add_argument(flag, **flags.ALL[flag])
     fastest.set_defaults(run=_run)
 
 
 def _run(options: argparse.Namespace) -> int:
     from pplbench import api  # it is slow to import
+    from pplbench.plugin.problem_options import of_programs
 
-    ways = api.fastest(options.programs, options.data, report=options.report, json=options.json)
+    ways = api.fastest(
+        options.programs, options.data, report=options.report, json=options.json, **of_programs(options)
+    )
     print(ways)
     return INTERRUPTED if not ways.is_complete else 0 if ways.standings("repeat").ranked else 1

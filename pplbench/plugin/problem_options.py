@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pplbench.catalogue import USER_ACTIVITIES, Catalogue, UserProblem
 from pplbench.core import validation
@@ -97,21 +97,22 @@ def _user_programs(
         else from_script.take(ppls, installations.find, model_of(name), place, here)
         for label, place in entries
     ]
-    problem = from_files.problem_of(
-        name,
-        programs,
-        data,
-        test,
-        one_based=flags.split(option.ppl_one_based),
-        shared=flags.split(option.ppl_shared),
-        constants=validation.assignments("--ppl-prior", flags.split(option.ppl_prior)),
-        layout=_layout(option),
-    )
+    problem = from_files.problem_of(name, programs, data, test, **of_programs(option))
     catalogue.add_user_problem(UserProblem.of(problem), _activities(catalogue, algorithms, USER_ACTIVITIES))
     runs = [
         line for each in programs for line in (each.summary if isinstance(each, TakenFit) else _runs(each))
     ]
     return ChosenProblems((name,), runs, tuple(problem.programs), problem if any(dict(entries)) else None)
+
+
+def of_programs(option: Namespace) -> dict[str, Any]:
+    """How to read the data of a user's programs, and on what to compare them."""
+    return {
+        "one_based": flags.split(option.ppl_one_based),
+        "shared": flags.split(option.ppl_shared),
+        "constants": validation.assignments("--ppl-prior", flags.split(option.ppl_prior)),
+        "layout": _layout(option),
+    }
 
 
 def _label_and_place(entry: str) -> tuple[str, str]:

@@ -83,8 +83,11 @@ class Race:
         except KeyboardInterrupt:
             is_complete = False
             self._drop_those_that_disagree()
-        ess = self._lanes[0].setup.settings.ess
-        return Ways(self._results, self._problem.name, self._cores, ess, is_complete, self._shared_cores)
+        ess, programs = self._lanes[0].setup.settings.ess, self._problem.user_programs
+        shared = programs.shared if programs else ()
+        return Ways(
+            self._results, self._problem.name, self._cores, ess, is_complete, self._shared_cores, shared
+        )
 
     def _next_heat(self, lane: _Lane) -> bool:
         """Run one, if the way needs any. Every heat also times a repeat, and a warm one costs least."""

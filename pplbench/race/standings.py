@@ -171,6 +171,7 @@ class Ways(Sequence[WayResult]):
     ess: int
     is_complete: bool = True  # otherwise it was interrupted
     shared_cores: bool = False  # whether other work lengthened any of its times
+    shared: Sequence[str] = ()  # if any, the ways were judged on these quantities alone
 
     def standings(self, wait: str) -> Standings:
         return Standings(self.entered, wait)

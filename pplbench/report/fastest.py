@@ -89,6 +89,8 @@ def _notes(ways: Ways) -> Iterator[str]:
         yield from (
             f"To try: {what}." for word, what in ADVICE.items() if any(word in each for each in by_reason)
         )
+    if ways.shared:
+        yield f"Not proven to be the same posterior: these are judged only on {', '.join(ways.shared)}."
     if ways.shared_cores:
         yield "Other work shared the cores, and lengthened some of these times."
     if not ways.is_complete:
@@ -124,6 +126,7 @@ def write_json(ways: Ways, path: Path) -> Path:
     record = {
         "pplbench_fastest": VERSION,
         **{name: getattr(ways, name) for name in ("problem", "cores", "ess", "is_complete", "shared_cores")},
+        "shared": ways.shared,
         "waits": {wait: of_wait(ways.standings(wait)) for wait in WAITS},
         "ways": [of_way(each) for each in ways],
     }

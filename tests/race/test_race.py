@@ -115,6 +115,7 @@ def test_an_interrupted_race_prints_what_is_known(program, monkeypatch, capsys):
         ({"program": "absent.stan"}, "there is no file"),
         ({"program": "rows.csv"}, "rows.csv is no program"),
         ({"program": 3}, "not a int"),
+        ({"program": "own=m.py", "data": {"g": [0]}, "one_based": ["g"]}, "does not count from 1"),
         ({"program": "own=m.py", "json": "m.py"}, "is both an input and the JSON file"),
         ({"program": "own=m.py", "json": "rows.csv"}, "was not written by pplbench"),
     ],

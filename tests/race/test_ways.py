@@ -1,5 +1,6 @@
 """The stock ways, and the lines that a user would paste."""
 
+import json
 import subprocess
 from dataclasses import replace
 from importlib.util import find_spec
@@ -7,6 +8,7 @@ from importlib.util import find_spec
 import pytest
 
 import pplbench
+from pplbench import cli
 from pplbench.core.settings import Settings
 from pplbench.ppls import nutpie_options
 from pplbench.ppls.stan import toolchain
@@ -88,6 +90,24 @@ def test_a_real_race_needs_only_a_file_and_its_data(real, tmp_path, monkeypatch)
     [way] = pplbench.fastest(file, data={"y": 3})
     assert (way.dropped, way.posterior["a"]["mean"]) == (None, pytest.approx(1.5, abs=0.05))
     assert 0 < way.seconds_to_ess < 60
+
+
+@pytest.mark.slow
+def test_the_command_takes_the_options_that_its_messages_advise(real, tmp_path, monkeypatch, capsys):
+    real("jags")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # its own locks on the cores
+    monkeypatch.chdir(tmp_path)
+    for file, prior in {"a.bug": "a ~ dnorm(m, 1)", "z.bug": "z ~ dnorm(0, 1); a <- m + z"}.items():
+        (tmp_path / file).write_text(f"model {{ {prior}; for (i in 1:N) {{ y[i] ~ dnorm(a * x[i], 1) }} }}")
+    (tmp_path / "rows.csv").write_text("y,x,site\n3,1,Köln\n4,NA,Bonn\n5,2,Bonn\n", encoding="cp1252")
+    command = ["fastest", "a.bug", "z.bug", "--data=rows.csv", "--ppl-prior=m=1", "--json=out.json"]
+    for advice in ("--ppl-encoding=cp1252", "--ppl-drop-missing", "--ppl-shared a"):
+        assert cli.main(command) == 1
+        assert advice in "".join(capsys.readouterr())
+        command += advice.split()
+    assert cli.main(command) == 0
+    assert "Not proven to be the same posterior: these are judged only on a." in capsys.readouterr().out
+    assert json.loads((tmp_path / "out.json").read_text())["shared"] == ["a"]
 
 
 @pytest.mark.parametrize(

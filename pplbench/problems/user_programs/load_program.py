@@ -188,7 +188,7 @@ class LoadedProgram:
                     )
                     return (
                         f"The likely cause is an index base, as Python counts from 0 and Stan from 1:"
-                        f" {advice} (one_based, in pplbench.problem)"
+                        f" {advice} (one_based, from Python)"
                     )
         return None
 

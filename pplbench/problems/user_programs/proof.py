@@ -102,7 +102,7 @@ def _require_same_parameters(one: LoadedProgram, other: LoadedProgram) -> None:
     differences = "; ".join(filter(None, [only(one, other), only(other, one)]))
     shared = [name for name, shape in one.quantities.items() if other.quantities.get(name) == shape]
     way_out = (
-        f"pass {option('shared')} {','.join(shared)} (shared, in pplbench.problem)"
+        f"pass {option('shared')} {','.join(shared)} (shared, from Python)"
         if shared
         else f"have each compute some under the same names, and list those with {option('shared')}"
     )
