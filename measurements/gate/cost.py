@@ -60,7 +60,7 @@ def main():
                 trial(options.folder, ppl, workload, seed)
     print("| cell | failed | inconclusive | speed | launches | seconds |\n|---|--:|--:|--:|--:|--:|")
     for workload in MODELS:
-        for ppl in PPLS:
+        for ppl in (*PPLS, "turing"):
             row(options.folder, ppl, workload)
 
 
