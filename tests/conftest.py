@@ -23,6 +23,11 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_xdist_setupnodes():
+    # The day's first import of ArviZ 0.23 writes a file, and fails if two workers do so at once.
+    import arviz  # noqa: F401
+
+
 def pytest_collection_modifyitems(config, items):
     lines = (ROOT / "tests/exhaustive.txt").read_text().splitlines()
     exhaustive = re.compile("|".join(line for line in lines if not line.startswith("#")))
