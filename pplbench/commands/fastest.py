@@ -7,7 +7,7 @@ from typing import Any
 from pplbench.commands import INTERRUPTED
 from pplbench.plugin import flags
 
-# The suite's own, since the messages about a program and its data name them.
+# These keep the suite's --ppl- names, because error messages tell the user to pass them.
 OF_PROGRAMS = ("one-based", "shared", "prior", "drop-missing", "separator", "decimal", "encoding")
 
 

@@ -92,7 +92,7 @@ class _Profile:
         if library:
             self._operations(library, max([*before, after]))
         elif all(native):
-            # Where the gain lies in Python, even the largest of these is a trifle.
+            # Leave out compiled functions that explain little of the round's whole gain.
             least = LEAST_SHARE * (after - sum(before))
             found = self._gains(native, count, 1 / profilers.PERF_SAMPLES_A_SECOND)
             gains = tuple(each for each in found if each.size > least)
